@@ -1,0 +1,34 @@
+"""The base model and the bounded scalar types that every other model is made of."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictFloat, StrictInt, StrictStr
+
+NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]{0,63}$"
+KEY_PATTERN = r"^[A-Za-z_][A-Za-z0-9_.-]{0,63}$"
+MAX_LABEL = 200
+MAX_MESSAGE = 2000
+
+Name = Annotated[str, Field(pattern=NAME_PATTERN, max_length=64)]
+Key = Annotated[str, Field(pattern=KEY_PATTERN, max_length=64)]
+Label = Annotated[str, Field(max_length=MAX_LABEL)]
+Text = Annotated[str, Field(max_length=MAX_MESSAGE)]
+Seconds = Annotated[float, Field(ge=1e-12, le=1e6)]
+
+# Integers stay within what a JavaScript number holds exactly.
+Value = (
+    StrictBool
+    | Annotated[StrictInt, Field(ge=-(2**53), le=2**53)]
+    | Annotated[StrictFloat, Field(ge=-1e30, le=1e30)]
+    | Annotated[StrictStr, Field(max_length=MAX_LABEL)]
+)
+Values = Annotated[dict[Key, Value], Field(max_length=32)]
+
+Unit = Literal["B/s", "FLOP/s", "OP/s", "element/s", "dispatch/s", "s"]
+
+
+class Model(BaseModel):
+    """Refuses unknown fields, NaN and Infinity."""
+
+    # Validators are built at first use, which keeps `uwgpu --help` and `list` quick.
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
