@@ -1,0 +1,338 @@
+"""The backend on wgpu-py. Its private names and its quirks stop here.
+
+No coroutine here ever suspends, so a caller without an event loop can drive them.
+"""
+
+import platform as host
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import wgpu
+from wgpu.backends.wgpu_native import _api
+from wgpu.backends.wgpu_native._ffi import ffi, lib
+
+from uwgpu_api_types import AdapterType, Platform
+from uwgpu_api_types.base import MAX_LABEL
+
+from ..capabilities import DEFAULT_LIMITS, FEATURES, PACKED_DOT_PRODUCT
+from ..errors import DeviceError, DeviceLost, NoAdapter, OutOfMemory, UsageError
+from ..generated import Array
+from ..measurement.options import Options
+from ..resources import Sampler
+from .protocol import TEXTURE_USAGE, TIMESTAMP_SLOTS, Handle, Kernel, Usage
+
+_TYPES: dict[str, AdapterType] = {
+    "DiscreteGPU": "discrete",
+    "IntegratedGPU": "integrated",
+    "CPU": "software",
+}
+_PREFERENCE = ("discrete", "integrated", "unknown", "software")
+_NATIVE_FEATURES = {"subgroups": "subgroup"}
+_VENDORS = {
+    0x1002: "amd",
+    0x106B: "apple",
+    0x10DE: "nvidia",
+    0x13B5: "arm",
+    0x1414: "microsoft",
+    0x1AE0: "google",
+    0x5143: "qualcomm",
+    0x8086: "intel",
+    0x10005: "mesa",
+}
+_INSTALL = {
+    "linux": "install your GPU's Vulkan driver, or Mesa's software one "
+    "(Debian, Ubuntu: apt install mesa-vulkan-drivers libvulkan1; "
+    "Fedora: dnf install mesa-vulkan-drivers vulkan-loader)",
+    "darwin": "macOS needs a GPU with Metal, which some virtual machines lack",
+}.get(sys.platform, "install your GPU's driver, with DirectX 12 or Vulkan")
+_ENABLE = re.compile(r"\benable\s+((?:\w+\s*,\s*)*)subgroups\s*,?([\w\s,]*);")
+
+
+def _spelled(name: str, separator: str) -> str:
+    """A camelCase name of the specification, as wgpu-py spells it."""
+    return re.sub(r"(?<!\d)([A-Z])|(?<=[a-z])(?=\d)", rf"{separator}\1", name).lower()
+
+
+def _describe(adapter: Any, source: Any) -> Platform:
+    """An adapter, with the features and limits of `source`: itself, or a device on it."""
+    info = adapter.info
+    features = {"subgroups" if name == "subgroup" else name for name in source.features}
+    return Platform(
+        host="native",
+        device=info["device"][:MAX_LABEL],
+        vendor=_VENDORS.get(info["vendor_id"], info["vendor"].lower()[:MAX_LABEL]),
+        architecture=info["architecture"][:MAX_LABEL],
+        backend=info["backend_type"],
+        adapter_type=_TYPES.get(info["adapter_type"], "unknown"),
+        driver=f"{info['vendor']} {info['description']}".strip()[:MAX_LABEL],
+        os={"Darwin": "macOS"}.get(host.system(), host.system()),
+        runtime=f"wgpu-py {wgpu.__version__}, Python {host.python_version()}",
+        # naga has the packed dot product on every adapter, as an instruction or as a polyfill.
+        features=sorted({*features, PACKED_DOT_PRODUCT}),
+        limits={name: source.limits[_spelled(name, "-")] for name in DEFAULT_LIMITS},
+    )
+
+
+def _label(adapter: Platform) -> str:
+    return f"{adapter.device} ({adapter.backend})"
+
+
+def _enumerate() -> list[tuple[Any, Platform]]:
+    found = [(a, _describe(a, a)) for a in wgpu.gpu.enumerate_adapters_sync()]
+    if not found:
+        raise NoAdapter(f"no GPU adapter was found: {_INSTALL}")
+    return sorted(
+        found,
+        key=lambda a: (_PREFERENCE.index(a[1].adapter_type), a[1].backend == "OpenGL"),
+    )
+
+
+def adapters() -> list[Platform]:
+    """Every adapter, the preferred one first: discrete, then integrated, then software."""
+    return [described for _, described in _enumerate()]
+
+
+def _choose(found: Sequence[Platform], wanted: str | None) -> int:
+    if wanted is None:
+        return 0
+    if wanted.isdecimal() and int(wanted) < len(found):
+        return int(wanted)
+    # One or two digits are an index; more may be part of a name, such as 4090.
+    if not (wanted.isdecimal() and len(wanted) < 3):
+        for index, adapter in enumerate(found):
+            if wanted.lower() in _label(adapter).lower():
+                return index
+    listing = ", ".join(f"{index}: {_label(adapter)}" for index, adapter in enumerate(found))
+    raise UsageError(f"no adapter matches {wanted!r}; there are {listing}")
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except (wgpu.GPUError, RuntimeError) as error:
+        text = str(error).replace("Validation Error\n\nCaused by:\n", "")
+        text = re.sub(r"\n\s*\n", "\n", re.sub(r"^\s*In wgpu\w+.*\n", "", text)).strip()
+        if isinstance(error, wgpu.GPUOutOfMemoryError) or "not enough memory" in text.lower():
+            raise OutOfMemory(text) from None
+        lost = re.search(r"device (is|was) lost", text, re.IGNORECASE)
+        raise (DeviceLost if lost else DeviceError)(text) from None
+
+
+def _without_subgroups(directive: re.Match[str]) -> str:
+    """naga refuses `enable subgroups`, and has the built-ins without it. Lines keep their place."""
+    others = re.findall(r"\w+", directive[1] + directive[2])
+    return (f"enable {', '.join(others)};" if others else "") + "\n" * directive[0].count("\n")
+
+
+class _Encoder:
+    """Calls inside a pass go straight to the C API, as wgpu-py's wrappers triple their cost.
+
+    wgpu reports their errors when the command buffer is finished.
+    """
+
+    def __init__(self, device: Any, queries: Any) -> None:
+        self._encoder, self._queries = device.create_command_encoder(), queries
+
+    def begin_pass(self, begin_slot: int | None, end_slot: int | None) -> None:
+        slots = {"beginning_of_pass_write_index": begin_slot, "end_of_pass_write_index": end_slot}
+        writes = {name: slot for name, slot in slots.items() if slot is not None}
+        self._pass = self._encoder.begin_compute_pass(
+            timestamp_writes={"query_set": self._queries, **writes} if writes else None
+        )
+        self._raw = self._pass._internal
+
+    def set_pipeline(self, pipeline: Handle) -> None:
+        lib.wgpuComputePassEncoderSetPipeline(self._raw, pipeline[0]._internal)
+
+    def set_group(self, index: int, group: Handle) -> None:
+        lib.wgpuComputePassEncoderSetBindGroup(self._raw, index, group._internal, 0, ffi.NULL)
+
+    def dispatch(self, x: int, y: int, z: int) -> None:
+        lib.wgpuComputePassEncoderDispatchWorkgroups(self._raw, x, y, z)
+
+    def dispatch_indirect(self, buffer: Handle, offset: int) -> None:
+        lib.wgpuComputePassEncoderDispatchWorkgroupsIndirect(self._raw, buffer._internal, offset)
+
+    def end_pass(self) -> None:
+        with _translated():
+            self._pass.end()
+
+    def copy(self, source: Handle, start: int, target: Handle, offset: int, size: int) -> None:
+        self._encoder.copy_buffer_to_buffer(source, start, target, offset, size)
+
+    def copy_rows(
+        self, texture: Handle, first: int, rows: int, target: Handle, offset: int, pitch: int
+    ) -> None:
+        self._encoder.copy_texture_to_buffer(
+            {"texture": texture, "origin": (0, first, 0)},
+            {"buffer": target, "offset": offset, "bytes_per_row": pitch},
+            (texture.width, rows, 1),
+        )
+
+    def clear(self, buffer: Handle) -> None:
+        self._encoder.clear_buffer(buffer)
+
+    def resolve_timestamps(self, count: int, target: Handle) -> None:
+        self._encoder.resolve_query_set(self._queries, 0, count, target, 0)
+
+    def finish(self) -> Handle:
+        with _translated():
+            return self._encoder.finish()
+
+
+class NativeBackend:
+    """A device of wgpu-native: Vulkan, Metal, DirectX 12 or OpenGL."""
+
+    def __init__(self, options: Options) -> None:
+        found = _enumerate()
+        adapter, described = found.pop(_choose([a for _, a in found], options.adapter))
+        # Some listed features cannot be requested, so only those in use are.
+        features = [_NATIVE_FEATURES.get(f, f) for f in FEATURES if f in described.features]
+        limits = {
+            _spelled(name, "-"): min(default, described.limits[name])
+            for name, default in DEFAULT_LIMITS.items()
+            if options.limits == "webgpu"
+        }
+        try:
+            self._device = adapter.request_device_sync(
+                required_features=features, required_limits=limits
+            )
+        except RuntimeError as error:
+            raise NoAdapter(f"{_label(described)} did not open: {error}") from None
+        self._queue, self._unchecked = self._device.queue, options.unchecked
+        self.platform = _describe(adapter, self._device)
+        self.other_adapters: Sequence[str] = [_label(other) for _, other in found]
+        self.timestamp_period = float(lib.wgpuQueueGetTimestampPeriod(self._queue._internal))
+        self._queries = None
+        if "timestamp-query" in features:
+            self._queries = self._device.create_query_set(type="timestamp", count=TIMESTAMP_SLOTS)
+
+    async def create_buffer(self, size: int, usage: Usage) -> Handle:
+        with _translated():
+            return self._device.create_buffer(size=size, usage=int(usage))
+
+    async def create_texture(self, format: str, width: int, height: int) -> Handle:
+        with _translated():
+            size = (width, height, 1)
+            return self._device.create_texture(size=size, format=format, usage=TEXTURE_USAGE)
+
+    def create_sampler(self, sampler: Sampler) -> Handle:
+        return self._device.create_sampler(
+            address_mode_u=sampler.address,
+            address_mode_v=sampler.address,
+            mag_filter=sampler.filter,
+            min_filter=sampler.filter,
+        )
+
+    def destroy(self, buffer_or_texture: Handle) -> None:
+        buffer_or_texture.destroy()
+
+    def write_buffer(self, buffer: Handle, data: Array) -> None:
+        with _translated():
+            self._queue.write_buffer(buffer, 0, data)
+
+    def write_texture(self, texture: Handle, data: Array, row_bytes: int) -> None:
+        with _translated():
+            layout = {"bytes_per_row": row_bytes}
+            self._queue.write_texture({"texture": texture}, data, layout, texture.size)
+
+    async def compile(self, kernel: Kernel) -> Handle:
+        device = self._device
+        with _translated():
+            module = self._module(_ENABLE.sub(_without_subgroups, kernel.wgsl))
+            layouts = [
+                device.create_bind_group_layout(
+                    entries=[
+                        {
+                            "binding": slot.binding,
+                            "visibility": wgpu.ShaderStage.COMPUTE,
+                            _spelled(slot.kind, "_"): {
+                                _spelled(k, "_"): v for k, v in slot.details
+                            },
+                        }
+                        for slot in slots
+                    ]
+                )
+                for slots in kernel.groups
+            ]
+            pipeline = device.create_compute_pipeline(
+                layout=device.create_pipeline_layout(bind_group_layouts=layouts),
+                compute={
+                    "module": module,
+                    "entry_point": kernel.entry,
+                    "constants": dict(kernel.constants),
+                },
+            )
+        return pipeline, layouts
+
+    def _module(self, wgsl: str) -> Any:
+        if not self._unchecked:
+            return self._device.create_shader_module(code=wgsl)
+        # wgpu-py has no wrapper for the call that turns the run-time checks off.
+        source = _api.new_struct_p("WGPUShaderSourceWGSL *", code=_api.to_c_string_view(wgsl))
+        source.chain.sType = lib.WGPUSType_ShaderSourceWGSL
+        descriptor = ffi.new("WGPUShaderModuleDescriptor *")
+        descriptor.nextInChain = ffi.cast("WGPUChainedStruct *", source)
+        raw = _api.libf.wgpuDeviceCreateShaderModuleTrusted(self._device._internal, descriptor, 0)
+        return _api.GPUShaderModule("", raw, self._device)
+
+    def bind(
+        self, pipeline: Handle, index: int, entries: Mapping[int, tuple[str, Handle]]
+    ) -> Handle:
+        def resource(kind: str, handle: Handle) -> Any:
+            if kind == "buffer":
+                return {"buffer": handle}
+            return handle if kind == "sampler" else handle.create_view()
+
+        with _translated():
+            return self._device.create_bind_group(
+                layout=pipeline[1][index],
+                entries=[{"binding": n, "resource": resource(*e)} for n, e in entries.items()],
+            )
+
+    def encoder(self) -> _Encoder:
+        return _Encoder(self._device, self._queries)
+
+    def submit(self, commands: Handle) -> None:
+        with _translated():
+            self._queue.submit([commands])
+
+    async def wait(self) -> None:
+        with _translated():
+            self._device._poll_wait()
+
+    async def read(self, buffer: Handle, size: int) -> Array:
+        # wgpu-py's `map_sync` hands the wait to a thread, which costs more than the wait itself.
+        done = ffi.new("WGPUMapAsyncStatus *")
+        callback = {"mode": lib.WGPUCallbackMode_AllowProcessEvents, "callback": _on_mapped}
+        with _translated():
+            _api.libf.wgpuBufferMapAsync(
+                buffer._internal, lib.WGPUMapMode_Read, 0, size, {**callback, "userdata1": done}
+            )
+            while not done[0]:
+                self._device._poll_wait()
+            if done[0] != lib.WGPUMapAsyncStatus_Success:
+                raise DeviceLost("the device was lost: a buffer could not be read back")
+            mapped = lib.wgpuBufferGetConstMappedRange(buffer._internal, 0, size)
+            data = np.frombuffer(ffi.buffer(mapped, size), np.uint8).copy()
+            _api.libf.wgpuBufferUnmap(buffer._internal)
+        return data
+
+    def close(self) -> None:
+        self._device.destroy()
+
+
+def _store_status(status: int, _message: Any, done: Any, _unused: Any) -> None:
+    ffi.cast("WGPUMapAsyncStatus *", done)[0] = status
+
+
+_on_mapped = ffi.callback("void(WGPUMapAsyncStatus, WGPUStringView, void *, void *)", _store_status)
+
+
+async def open_native(options: Options) -> NativeBackend:
+    return NativeBackend(options)

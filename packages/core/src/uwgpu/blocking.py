@@ -1,0 +1,118 @@
+"""Measurement as plain function calls, on the native backend and in the caller's process."""
+
+from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from uwgpu_api_types import Result, Run, Unit
+
+from . import selection
+from .checks import Check, Expect
+from .definition import Benchmark
+from .errors import Mismatch, Skip, UsageError, UwgpuError
+from .measurement.clock import BlockingClock
+from .measurement.events import Event
+from .measurement.options import Options
+from .measurement.session import measure
+from .resources import Output
+from .results import Collector, Results
+from .selection import Point, Target
+from .workload import BindingKey, Bindings, Dispatch, Workload
+
+T = TypeVar("T")
+
+
+def complete(awaitable: Awaitable[T]) -> T:
+    """The result of something that never suspends. It needs no event loop, and minds none."""
+    try:
+        next(awaitable.__await__())
+    except StopIteration as stop:
+        result: T = stop.value
+        return result
+    raise RuntimeError("a blocking call tried to wait on an event loop")
+
+
+def events(points: Sequence[Point], options: Options) -> Generator[Event, None, None]:
+    """The events of `measure`, as a plain iterator."""
+    from .backends.native import open_native  # wgpu takes 0.3 s to import.
+
+    stream = measure(points, open_native, options, BlockingClock())
+    try:
+        while event := complete(anext(stream, None)):
+            yield event
+    finally:
+        complete(stream.aclose())
+
+
+def run(
+    *targets: Target,
+    params: Mapping[str, object] | None = None,
+    sweep: bool = False,
+    pin: Run | None = None,
+    on_event: Callable[[Event], object] | None = None,
+    **options: Any,
+) -> Results:
+    """Measures benchmarks, given as objects, names, groups, globs or files; or the default suite.
+
+    `params` gives an axis one value or a list, and `sweep` gives the others their declared grid.
+    `pin` repeats an earlier run's points. Other keywords are the fields of `Options`.
+    """
+    if pin:
+        if params or sweep:
+            raise UsageError("a pinned run takes its parameters from the baseline")
+        options.setdefault("quick", any(result.quick for result in pin.results))
+    settings = Options.of(**options)
+    if pin:
+        points = selection.pin(pin, targets)
+    else:
+        points = selection.select(targets, params, sweep=sweep, quick=settings.quick)
+    collector = Collector(points)
+    for event in events(points, settings):
+        collector.add(event)
+        if on_event:
+            on_event(event)
+    return collector.run()
+
+
+def time_kernel(
+    wgsl: str,
+    bindings: Bindings,
+    grid: int | Sequence[int],
+    *,
+    expected: Mapping[BindingKey, ArrayLike | Callable[[Any], Any]] | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    amount: float = 1,
+    unit: Unit = "s",
+    entry: str | None = None,
+    constants: Mapping[str, float] | None = None,
+    **options: Any,
+) -> Result:
+    """Times one dispatch, and checks it. The caller's arrays are never changed.
+
+    `expected` maps a binding to the array that it must hold afterwards, or to a function that
+    judges it. A binding that has only an expected array is made as an output of that shape.
+    Raises `Mismatch` for a wrong output, `Skip` beyond a limit, and `UwgpuError` for the rest.
+    """
+    bound = dict(bindings if isinstance(bindings, Mapping) else enumerate(bindings))
+    checks: list[Expect | Check] = []
+    for key, wanted in (expected or {}).items():
+        if callable(wanted):
+            if key not in bound:
+                raise UsageError(f"a function judges {key!r}, so the bindings must give its buffer")
+            checks.append(Check(lambda _, actual, judge=wanted: judge(actual), bound[key]))
+            continue
+        array = np.asarray(wanted)
+        # A reference in NumPy's default 64 bits describes an output in WGSL's 32.
+        narrow = array.dtype.itemsize == 8 and f"{array.dtype.kind}64" not in wgsl
+        dtype = np.dtype(f"{array.dtype.kind}4") if narrow else array.dtype
+        target = bound.setdefault(key, Output(dtype, array.shape or 1))
+        checks.append(Expect(target, array, rtol=rtol, atol=atol))
+    dispatch = Dispatch(wgsl, bound, grid, entry=entry, constants=constants or {})
+    kernel = Benchmark(lambda _: Workload(dispatch, amount, checks), "kernel", unit, {})
+    result = run(kernel, **options).results[0]
+    if result.value is None:
+        raise {"wrong": Mismatch, "skipped": Skip}.get(result.status, UwgpuError)(result.message)
+    return result

@@ -1,0 +1,54 @@
+"""What a benchmark may know about the device."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from uwgpu_api_types import AdapterType
+
+from .quantities import GiB, MiB
+
+DEFAULT_LIMITS: Mapping[str, int] = {
+    "maxBindGroups": 4,
+    "maxBufferSize": 256 * MiB,
+    "maxComputeInvocationsPerWorkgroup": 256,
+    "maxComputeWorkgroupSizeX": 256,
+    "maxComputeWorkgroupSizeY": 256,
+    "maxComputeWorkgroupSizeZ": 64,
+    "maxComputeWorkgroupStorageSize": 16384,
+    "maxComputeWorkgroupsPerDimension": 65535,
+    "maxStorageBufferBindingSize": 128 * MiB,
+    "maxStorageBuffersPerShaderStage": 8,
+    "maxStorageTexturesPerShaderStage": 4,
+    "maxTextureDimension2D": 8192,
+    "maxUniformBufferBindingSize": 65536,
+}
+"""The limits that bear on compute, at the defaults of the WebGPU specification."""
+
+PACKED_DOT_PRODUCT = "packed_4x8_integer_dot_product"
+"""A WGSL language feature, which backends list among the device's features."""
+
+FEATURES = (
+    "float32-filterable",
+    "shader-f16",
+    "shader-f64",
+    "shader-int64",
+    "subgroups",
+    "timestamp-query",
+)
+"""The device features that backends request where they exist, by their names in browsers."""
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """The device, as far as it shapes a workload. The defaults describe a plain WebGPU device."""
+
+    features: frozenset[str] = frozenset()
+    limits: Mapping[str, int] = field(default_factory=lambda: DEFAULT_LIMITS)
+    adapter_type: AdapterType = "unknown"
+    memory: int = GiB
+    """The memory budget, in bytes."""
+    quick: bool = False
+
+    @property
+    def software(self) -> bool:
+        return self.adapter_type == "software"

@@ -1,0 +1,1 @@
+"""Puts a workload on a backend: the logic that every host shares."""

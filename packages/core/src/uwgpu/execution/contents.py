@@ -1,0 +1,36 @@
+"""What a program's resources hold before an iteration, recomputed on the host."""
+
+import numpy as np
+
+from ..checks import Target
+from ..errors import WorkloadError
+from ..generated import Array, Generated, scramble
+from .linking import Program
+
+
+class Contents:
+    """The `Initial` that checks receive, for one seed."""
+
+    def __init__(self, program: Program, seed: int) -> None:
+        self._program, self.seed = program, seed
+        sources = dict.fromkeys(r.data for r in program.usage if isinstance(r.data, Generated))
+        base = int(scramble(np.array([seed]), 0x51ED270B)[0])
+        keys = scramble(np.arange(len(sources)), base).tolist()
+        self._keys: dict[Generated, int] = dict(zip(sources, keys, strict=True))
+
+    def key(self, target: Target) -> int:
+        data = self._program.resource(target).data
+        return self._keys[data] if isinstance(data, Generated) else 0
+
+    def __call__(self, target: Target, index: Array | None = None) -> Array:
+        resource = self._program.resource(target)
+        data = resource.data
+        if data is None:
+            raise WorkloadError(f"a check asks for the initial contents of {resource.role}")
+        if isinstance(data, Generated):
+            everything = index is None
+            asked = np.arange(resource.count).reshape(resource.shape) if everything else index
+            values = data.values(np.asarray(asked), self._keys[data])
+        else:
+            values = data.reshape(resource.shape) if index is None else data.ravel()[index]
+        return values.astype(np.float64) if values.dtype.kind == "f" else values

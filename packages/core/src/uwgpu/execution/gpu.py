@@ -1,0 +1,116 @@
+"""An open device with what it keeps between workloads: allocations and pipelines."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..backends.protocol import TIMESTAMP_SLOTS, Backend, Handle, Kernel, Usage
+from ..generated import Array
+from ..resources import Texture
+from .recording import Command, Launch, record
+
+_KEPT_PIPELINES = 256
+_KEPT_ALLOCATIONS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Allocation:
+    handle: Handle
+    nbytes: int
+    kind: tuple[object, ...]
+    """Allocations of one kind can stand in for each other."""
+
+
+class Gpu:
+    """Freed allocations wait for reuse, for as long as all of them together fit the budget."""
+
+    def __init__(self, backend: Backend, budget: int) -> None:
+        self.backend, self.budget = backend, budget
+        self._free: list[Allocation] = []
+        self._allocated = 0
+        self._pipelines: dict[Kernel, Handle] = {}
+
+    async def buffer(self, size: int, usage: Usage) -> Allocation:
+        kind = (size, usage)
+        if reused := self._reuse(kind, size):
+            return reused
+        return self._count(await self.backend.create_buffer(size, usage), size, kind)
+
+    async def texture(self, texture: Texture) -> Allocation:
+        kind = (texture.format, texture.width, texture.height)
+        if reused := self._reuse(kind, texture.nbytes):
+            return reused
+        return self._count(await self.backend.create_texture(*kind), texture.nbytes, kind)
+
+    def release(self, *allocations: Allocation) -> None:
+        self._free += allocations
+
+    def _reuse(self, kind: tuple[object, ...], size: int) -> Allocation | None:
+        """A free allocation of this kind; failing that, makes room for a new one."""
+        for allocation in reversed(self._free):
+            if allocation.kind == kind:
+                self._free.remove(allocation)
+                return allocation
+        while self._free and (
+            self._allocated + size > self.budget or len(self._free) > _KEPT_ALLOCATIONS
+        ):
+            oldest = self._free.pop(0)
+            self.backend.destroy(oldest.handle)
+            self._allocated -= oldest.nbytes
+        return None
+
+    def _count(self, handle: Handle, size: int, kind: tuple[object, ...]) -> Allocation:
+        self._allocated += size
+        return Allocation(handle, size, kind)
+
+    async def launch(
+        self,
+        kernel: Kernel,
+        handles: Mapping[tuple[int, int], Handle],
+        grid: tuple[int, int, int],
+        indirect: tuple[Handle, int] | None = None,
+        keep: bool = True,
+    ) -> Launch:
+        """Compiles a kernel, unless its pipeline was kept, and binds a handle to each slot."""
+        pipeline = self._pipelines.pop(kernel, None) or await self.backend.compile(kernel)
+        if keep:
+            self._pipelines[kernel] = pipeline
+            if len(self._pipelines) > _KEPT_PIPELINES:
+                del self._pipelines[next(iter(self._pipelines))]
+        groups = [
+            self.backend.bind(
+                pipeline, index, {s.binding: (s.kind, handles[index, s.binding]) for s in slots}
+            )
+            for index, slots in enumerate(kernel.groups)
+        ]
+        return Launch(pipeline, groups, grid, indirect)
+
+    def submit(self, commands: Sequence[Command]) -> None:
+        self.backend.submit(record(self.backend, commands))
+
+    async def staging(self, size: int) -> Allocation:
+        """A buffer to read back through. Small ones come in few sizes, so that they are reused."""
+        rounded = size if size > 2**24 else max(2**12, 1 << (size - 1).bit_length())
+        return await self.buffer(rounded, Usage.MAP_READ | Usage.COPY_DST)
+
+    async def fetch(self, commands: Sequence[Command], staging: Allocation, size: int) -> Array:
+        """Submits commands that fill a staging buffer, and returns its bytes."""
+        try:
+            self.submit(commands)
+            return await self.backend.read(staging.handle, size)
+        finally:
+            self.release(staging)
+
+    async def timestamps(self, count: int) -> list[float]:
+        """Seconds from each even slot to the next. The work that wrote them must be complete."""
+        size = 16 * count
+        resolved = await self.buffer(8 * TIMESTAMP_SLOTS, Usage.QUERY_RESOLVE | Usage.COPY_SRC)
+        staging = await self.staging(size)
+        commands: list[Command] = [
+            lambda encoder: encoder.resolve_timestamps(2 * count, resolved.handle),
+            lambda encoder: encoder.copy(resolved.handle, 0, staging.handle, 0, size),
+        ]
+        ticks = (await self.fetch(commands, staging, size)).view(np.uint64).reshape(-1, 2).tolist()
+        self.release(resolved)
+        return [(end - begin) * self.backend.timestamp_period * 1e-9 for begin, end in ticks]

@@ -1,0 +1,217 @@
+"""Matches a workload's bindings with what its WGSL declares. No device is involved."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..backends.protocol import Kernel, Slot, Usage
+from ..checks import Expect, Target
+from ..errors import WorkloadError
+from ..generated import Generated
+from ..resources import Buffer, Input, Resource, Sampler, State, Texture
+from ..wgsl.layout import layout_of, pack
+from ..wgsl.reflection import Module, Variable, reflect, split_list
+from ..workload import (
+    Clear,
+    Compile,
+    Copy,
+    Dispatch,
+    Download,
+    HostStep,
+    Step,
+    Submit,
+    Upload,
+    Wait,
+    Workload,
+)
+
+_ACCESS = {"read": "read-only", "write": "write-only", "read_write": "read-write"}
+_SAMPLE_TYPES = {"f32": "float", "u32": "uint", "i32": "sint"}
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """A dispatch, with the resource of each slot of its kernel."""
+
+    kernel: Kernel
+    module: Module
+    constants: Mapping[str, float]
+    bound: Mapping[tuple[int, int], Resource | Sampler]
+    grid: tuple[int, int, int]
+    indirect: Resource | None
+
+
+class Program:
+    """A workload with all its short forms spelled out."""
+
+    def __init__(self, workload: Workload) -> None:
+        steps, check = workload.steps, workload.check
+        self.workload = workload
+        self.steps: Sequence[Step] = steps if isinstance(steps, Sequence) else [steps]
+        self.checks = list(check) if isinstance(check, Sequence) else [check]
+        self.usage: dict[Resource, Usage] = {}
+        """Every resource, in the order of first use."""
+        self.calls: dict[Dispatch, Call] = {}
+        self._wrapped: dict[int, Buffer] = {}
+        self._packed: dict[bytes, Buffer] = {}
+        if not self.steps or not 0 < workload.amount < math.inf:
+            raise WorkloadError("a workload needs a step, and an amount above zero")
+        self.distinct_steps = list(dict.fromkeys(self.steps))
+        self.host_paced = any(isinstance(step, HostStep) for step in self.distinct_steps)
+        for step in self.distinct_steps:
+            self._add(step)
+        for check in self.checks:
+            for target in [check.target] if isinstance(check, Expect) else check.targets:
+                self.resource(target)
+
+    def resource(self, target: Target) -> Resource:
+        """The resource that a check or a caller means."""
+        found = target if isinstance(target, Resource) else self._wrapped.get(id(target))
+        if found is None or found not in self.usage:
+            raise WorkloadError("a check refers to a buffer that no step uses")
+        return found
+
+    def has(self, *roles: str) -> bool:
+        return any(resource.role in roles for resource in self.usage)
+
+    @property
+    def footprint(self) -> int:
+        """Bytes on the device. Parameter blocks are too small to count."""
+        staged = [s.source for s in self.distinct_steps if isinstance(s, Download)]
+        staged += [s.target for s in self.distinct_steps if isinstance(s, Upload)]
+        return sum(r.nbytes for r in [*self.usage, *staged] if r.nbytes > 1024)
+
+    @property
+    def submits(self) -> int:
+        """The least number of submits that one iteration is spread over."""
+        ends = [step for step in self.distinct_steps if isinstance(step, Submit | Wait | Download)]
+        return max([1, *map(self.steps.count, ends[:8])])
+
+    def _add(self, step: Step) -> None:
+        match step:
+            case Dispatch():
+                self.calls[step] = self._link(step)
+            case Compile(dispatch):
+                self.calls[dispatch] = self._link(dispatch)
+            case Copy(source, target):
+                self._use(source, Usage(0))
+                self._use(target, Usage(0))
+            case Clear(buffer) | Upload(buffer) | Download(buffer):
+                self._use(buffer, Usage(0))
+            case Submit() | Wait():
+                pass
+            case _:
+                raise WorkloadError(f"{type(step).__name__} is not a step")
+
+    def _use(self, value: Any, usage: Usage, written: bool = False) -> Resource:
+        if isinstance(value, np.ndarray | Generated):
+            kind = State if written else Input
+            value = self._wrapped.setdefault(id(value), kind(value))
+            if written:
+                value.role = "state"
+        if not isinstance(value, Resource):
+            raise WorkloadError(f"{type(value).__name__} is not a buffer, texture or array")
+        # Storage is always among the usages, as a shader fills and poisons every buffer.
+        base = Usage.STORAGE | Usage.COPY_SRC | Usage.COPY_DST
+        self.usage[value] = self.usage.get(value, base) | usage
+        return value
+
+    def _link(self, dispatch: Dispatch) -> Call:
+        module = reflect(dispatch.wgsl)
+        entry = dispatch.entry or next(iter(module.entries), "main")
+        ambiguous = len(module.entries) > 1 and not dispatch.entry
+        if ambiguous or (module.entries and entry not in module.entries):
+            raise WorkloadError(f"`entry` must name one of {', '.join(module.entries)}")
+        given = _by_slot(dispatch, module)
+        used = {v.slot: v for v in module.used_by(entry) if v.slot in given and v.slot}
+        bound = {slot: self._bind(given[slot], v, module, dispatch) for slot, v in used.items()}
+        filtered = any(isinstance(b, Sampler) and b.filter == "linear" for b in bound.values())
+        groups = tuple(
+            tuple(_slot(v, bound[slot], filtered) for slot, v in used.items() if slot[0] == group)
+            for group in range(1 + max((group for group, _ in used), default=-1))
+        )
+        constants = tuple(
+            (module.overrides.get(name, name), float(value))
+            for name, value in dispatch.constants.items()
+        )
+        indirect = dispatch.indirect
+        return Call(
+            Kernel(dispatch.wgsl, entry, constants, groups),
+            module,
+            dispatch.constants,
+            bound,
+            _grid(dispatch),
+            None if indirect is None else self._use(indirect, Usage.INDIRECT),
+        )
+
+    def _bind(
+        self, value: Any, variable: Variable, module: Module, dispatch: Dispatch
+    ) -> Resource | Sampler:
+        wanted = Buffer if variable.space else Sampler if variable.type == "sampler" else Texture
+        if wanted is not Buffer or isinstance(value, Texture | Sampler):
+            if not isinstance(value, wanted):
+                raise WorkloadError(f"{variable.name} needs a {wanted.__name__}")
+            return value if isinstance(value, Sampler) else self._use(value, Usage(0))
+        if not isinstance(value, Resource | np.ndarray | Generated):
+            data = pack(layout_of(module, variable.type, dispatch.constants), value, variable.name)
+            value = np.frombuffer(data, np.uint8)
+            if not variable.writable:
+                value = self._packed.setdefault(data, Input(value, pad=16))
+        elif value.dtype.name.endswith("64") and not re.search(r"\b[fiu]64\b", dispatch.wgsl):
+            narrow = value.dtype.name.replace("64", "32")
+            raise WorkloadError(
+                f"{variable.name} is given {value.dtype}, which the shader does not use; "
+                f"convert it with .astype(numpy.{narrow})"
+            )
+        usage = Usage.UNIFORM if variable.space == "uniform" else Usage.STORAGE
+        return self._use(value, usage, variable.writable)
+
+
+def _by_slot(dispatch: Dispatch, module: Module) -> dict[tuple[int, int], Any]:
+    bindings, slots = dispatch.bindings, {}
+    for key, value in bindings.items() if isinstance(bindings, Mapping) else enumerate(bindings):
+        if isinstance(key, str):
+            declared = {name: v.slot for name, v in module.variables.items() if v.slot}
+            if key not in declared:
+                if not module.entries:
+                    continue  # The shader is too broken to read; the compiler will say where.
+                raise WorkloadError(
+                    f"the shader has no binding {key!r}, only {', '.join(declared)}"
+                )
+            key = declared[key]
+        slots[(0, key) if isinstance(key, int) else key] = value
+    return slots
+
+
+def _slot(variable: Variable, bound: Resource | Sampler, filtered: bool) -> Slot:
+    assert variable.slot
+    binding = variable.slot[1]
+    if isinstance(bound, Sampler):
+        kind = "filtering" if bound.filter == "linear" else "non-filtering"
+        return Slot(binding, "sampler", (("type", kind),))
+    if not isinstance(bound, Texture):
+        readable = "uniform" if variable.space == "uniform" else "read-only-storage"
+        return Slot(binding, "buffer", (("type", "storage" if variable.writable else readable),))
+    head, _, rest = variable.type.partition("<")
+    last = ["", *split_list(rest.removesuffix(">"))][-1]
+    if "storage" in head:
+        details = (("access", _ACCESS.get(last, "write-only")), ("format", bound.format))
+        return Slot(binding, "storageTexture", details)
+    sample_type = _SAMPLE_TYPES.get(last, "float")
+    if bound.format.endswith("32float") and not filtered:
+        sample_type = "unfilterable-float"
+    return Slot(binding, "texture", (("sampleType", sample_type),))
+
+
+def _grid(dispatch: Dispatch) -> tuple[int, int, int]:
+    if (dispatch.grid is None) == (dispatch.indirect is None):
+        raise WorkloadError("a dispatch takes either a grid or an indirect buffer")
+    sides = np.atleast_1d(1 if dispatch.grid is None else dispatch.grid)
+    if len(sides) > 3 or any(side < 1 or side % 1 for side in sides):
+        raise WorkloadError(f"the grid {dispatch.grid} is not one to three whole numbers above 0")
+    x, y, z = [*map(int, sides), 1, 1][:3]
+    return x, y, z

@@ -1,0 +1,143 @@
+"""A program on a device: its allocations, its commands, and their contents."""
+
+import dataclasses
+import random
+from collections.abc import Sequence
+from operator import methodcaller
+
+from ..backends.protocol import Handle
+from ..errors import WorkloadError
+from ..generated import Array
+from ..quantities import round_up
+from ..resources import Resource, Sampler, Texture
+from ..workload import Clear, Compile, Copy, Dispatch, Download, Step, Submit, Upload, Wait
+from .contents import Contents
+from .filling import Filler, as_bytes
+from .gpu import Allocation, Gpu
+from .linking import Program
+from .reading import read
+from .recording import Command, Launch
+
+_SALT = "const SALT = 0u;"
+
+
+class Loaded:
+    """Call `load` first and `free` last, even if `load` failed."""
+
+    def __init__(self, gpu: Gpu, program: Program, seed: int) -> None:
+        self.gpu, self.program = gpu, program
+        self.contents = Contents(program, seed)
+        self.commands: list[Command] = []
+        """One iteration. Empty if the host paces the program."""
+        self._allocations: dict[Resource, Allocation] = {}
+        self._fillers: dict[Resource, Filler] = {}
+        self._encoded: dict[Step, Command] = {}
+        self._downloads: dict[Resource, Array] = {}
+
+    async def load(self) -> None:
+        gpu = self.gpu
+        for resource, usage in self.program.usage.items():
+            if isinstance(resource, Texture):
+                self._allocations[resource] = await gpu.texture(resource)
+            else:
+                self._allocations[resource] = await gpu.buffer(resource.nbytes, usage)
+            self._fillers[resource] = Filler(gpu, resource, self._handle(resource))
+        for step in self.program.distinct_steps:
+            match step:
+                case Dispatch():
+                    self._encoded[step] = await self._launch(step)
+                case Copy(source, target):
+                    ends = self._handle(source), 0, self._handle(target), 0
+                    size = self.program.resource(source).nbytes
+                    self._encoded[step] = methodcaller("copy", *ends, size)
+                case Clear(target):
+                    self._encoded[step] = methodcaller("clear", self._handle(target))
+        if not self.program.host_paced:
+            self.commands = [self._encoded[step] for step in self.program.steps]
+        await self._fill("input", "scratch")
+
+    def free(self) -> None:
+        parameters = [filler.parameters for filler in self._fillers.values() if filler.parameters]
+        self.gpu.release(*self._allocations.values(), *parameters)
+        self._allocations, self._fillers = {}, {}
+
+    async def prepare(self) -> None:
+        """Poisons outputs and restores state. Queues the work, and does not wait for it."""
+        self._downloads.clear()
+        await self._fill("output", "state")
+
+    async def reseed(self, seed: int) -> None:
+        """Gives generated inputs, and from the next `prepare` generated state, other contents."""
+        self.contents = Contents(self.program, seed)
+        await self._fill("input")
+
+    async def play(self, repeats: int) -> None:
+        """Records and runs iterations step by step, and waits for the last."""
+        gpu = self.gpu
+        waiting: list[Command] = []
+        busy = False
+        for _ in range(repeats):
+            for step in self.program.steps:
+                if command := self._encoded.get(step):
+                    waiting.append(command)
+                else:
+                    busy = await self._host_step(step, waiting)
+                    waiting = []
+        if waiting or busy:
+            gpu.submit(waiting)
+            await gpu.backend.wait()
+
+    async def _host_step(self, step: Step, waiting: Sequence[Command]) -> bool:
+        """Submits what waits, and takes the step. Returns whether the device may still be busy."""
+        gpu = self.gpu
+        if isinstance(step, Download):
+            source = self.program.resource(step.source)
+            staging = await gpu.staging(source.nbytes)
+            copy = methodcaller("copy", self._handle(source), 0, staging.handle, 0, source.nbytes)
+            self._downloads[source] = await gpu.fetch([*waiting, copy], staging, source.nbytes)
+            return False
+        if waiting or isinstance(step, Submit):
+            gpu.submit(waiting)
+        if isinstance(step, Upload):
+            data = as_bytes(step.data, round_up(step.data.nbytes, 4))
+            gpu.backend.write_buffer(self._handle(step.target), data)
+            gpu.submit([])  # A queued write starts only with the next submit.
+        elif isinstance(step, Compile):
+            gpu.submit([await self._launch(step.dispatch, salted=True)])
+        elif isinstance(step, Wait):
+            await gpu.backend.wait()
+        return not isinstance(step, Wait)
+
+    async def read(self, resource: Resource, index: Array | None = None) -> Array:
+        """The elements at sorted flat indices, or all of them, flat."""
+        if resource in self._downloads:
+            elements = self._downloads[resource].view(resource.dtype)[: resource.count]
+            return elements if index is None else elements[index]
+        return await read(self.gpu, resource, self._handle(resource), index)
+
+    def _handle(self, resource: Resource | Sampler) -> Handle:
+        if isinstance(resource, Sampler):
+            return self.gpu.backend.create_sampler(resource)
+        return self._allocations[self.program.resource(resource)].handle
+
+    async def _launch(self, dispatch: Dispatch, salted: bool = False) -> Launch:
+        call = self.program.calls[dispatch]
+        kernel = call.kernel
+        if salted:
+            if _SALT not in kernel.wgsl:
+                raise WorkloadError(f"the shader of a Compile step must hold `{_SALT}`")
+            # Not seeded: a driver's cache on disk outlives the run.
+            fresh = f"const SALT = {random.SystemRandom().getrandbits(32)}u;"
+            kernel = dataclasses.replace(kernel, wgsl=kernel.wgsl.replace(_SALT, fresh))
+        handles = {slot: self._handle(resource) for slot, resource in call.bound.items()}
+        indirect = (
+            (self._handle(call.indirect), dispatch.indirect_offset) if call.indirect else None
+        )
+        return await self.gpu.launch(kernel, handles, call.grid, indirect, keep=not salted)
+
+    async def _fill(self, *roles: str) -> None:
+        launches = []
+        for resource, filler in self._fillers.items():
+            if resource.role in roles:
+                launches += await filler.fill(self.contents.key(resource))
+        self.gpu.submit(launches)

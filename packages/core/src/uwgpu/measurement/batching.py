@@ -1,0 +1,100 @@
+"""Batches one loaded program's iterations into samples, by the timer that can be trusted."""
+
+import math
+
+from ..errors import DeviceError, Skip
+from ..execution.loaded import Loaded
+from ..quantities import format_value
+from .options import Options
+from .timer import Timer, Timing
+
+GROWTH = 4
+"""The most that a size or a batch grows in one step."""
+_MAX_COMMANDS = 20_000
+_STRIKES = 3
+_SUBMIT_SECONDS = 0.05
+
+
+class Batcher:
+    def __init__(self, timer: Timer, loaded: Loaded, options: Options, watchdog: float) -> None:
+        self._timer, self._loaded = timer, loaded
+        self._options, self._watchdog = options, watchdog
+        self.repeats = 1
+        """The iterations in the batch that ran last."""
+        self.note: str | None = None
+        self.iteration_seconds = 0.0
+        self.timestamps = not loaded.program.host_paced and options.timer != "cpu"
+        if self.timestamps and not timer.has_timestamps:
+            if options.timer == "gpu":
+                raise Skip("needs the feature timestamp-query")
+            self.timestamps, self.note = False, "timed by the wall clock: no GPU timestamps"
+        self._most = max(1, _MAX_COMMANDS // len(loaded.program.steps))
+
+    @property
+    def _target(self) -> float:
+        """How long a sample should be. The wall clock needs longer, to drown the wait's floor."""
+        seconds = self._options.sample_seconds
+        if self.timestamps or self._loaded.program.host_paced:
+            return seconds
+        return max(4 * seconds, min(20 * self._timer.floor, 200 * seconds))
+
+    async def _time(self, count: int = 1) -> list[Timing]:
+        submits = math.ceil(self.repeats * self.iteration_seconds / _SUBMIT_SECONDS) or 1
+        timings = await self._timer.time(
+            self._loaded, self.repeats, self.timestamps, count, submits
+        )
+        self.iteration_seconds = min(timing.length for timing in timings) / self.repeats
+        return timings
+
+    async def probe(self, enough: float) -> float:
+        """Seconds an iteration. A first run pays for lazy set-up, so one over `enough` repeats."""
+        await self._time()
+        first = self.iteration_seconds
+        if enough < first <= self._watchdog * self._loaded.program.submits * GROWTH:
+            await self._time()
+        return min(first, self.iteration_seconds)
+
+    def _next_repeats(self) -> int:
+        """The batch that should fill a sample: the same one, if it is long enough."""
+        if self.repeats * self.iteration_seconds >= self._target:
+            return self.repeats
+        wanted = math.ceil(1.15 * self._target / max(self.iteration_seconds, 1e-9))
+        return min(wanted, self.repeats * GROWTH, self._most)
+
+    async def warm_up(self) -> None:
+        """Runs growing batches until one fills a sample."""
+        watchdog = self._watchdog * self._loaded.program.submits
+        seconds = await self.probe(self._target if self._target < watchdog / 50 else watchdog)
+        if seconds > watchdog:
+            raise outlasts(seconds / self._loaded.program.submits, self._watchdog)
+        while (repeats := self._next_repeats()) > self.repeats:
+            self.repeats = repeats
+            await self._time()
+
+    async def sample(self, wanted: int) -> list[tuple[float, float]]:
+        """At least one sample, at most `wanted`: seconds an iteration, by the timer and the host.
+
+        If the timestamps prove unsound, `timestamps` turns false, and this and all later samples
+        are by the wall clock.
+        """
+        # A clock that has ramped up since the warm-up has made the batch too short.
+        self.repeats = self._next_repeats()
+        for _ in range(_STRIKES if self.timestamps else 0):
+            timings = await self._time(min(wanted, 3) if self._timer.polled else 1)
+            if sound := [(t.gpu / self.repeats, t.host / self.repeats) for t in timings if t.gpu]:
+                return sound
+        if self.timestamps:
+            if self._options.timer == "gpu":
+                raise DeviceError("the GPU's timestamps contradict the wall clock; use --timer cpu")
+            self.timestamps = False
+            self.note = "timed by the wall clock: the GPU's timestamps contradict it"
+            await self.warm_up()
+        timing = (await self._time())[0]
+        return [(timing.wall / self.repeats, timing.host / self.repeats)]
+
+
+def outlasts(seconds: float, watchdog: float) -> Skip:
+    return Skip(
+        f"one submit would take about {format_value(seconds, 's')}, "
+        f"over the watchdog limit (--watchdog) of {watchdog:g} s"
+    )

@@ -1,0 +1,70 @@
+"""An open device together with its timer and the run's options."""
+
+import functools
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+
+from uwgpu_api_types import Value
+
+from ..backends.protocol import Backend
+from ..capabilities import Capabilities
+from ..definition import Benchmark
+from ..errors import Skip
+from ..execution.admission import admit
+from ..execution.gpu import Gpu
+from ..execution.linking import Program
+from ..execution.loaded import Loaded
+from .batching import Batcher
+from .clock import Clock
+from .options import Options
+from .timer import Timer
+
+
+class Bench:
+    def __init__(self, backend: Backend, options: Options, clock: Clock, budget: int) -> None:
+        platform = backend.platform
+        self.options, self.clock = options, clock
+        self.gpu = Gpu(backend, budget)
+        self.timer = Timer(self.gpu, clock)
+        self.device = Capabilities(
+            frozenset(platform.features),
+            platform.limits,
+            platform.adapter_type,
+            budget,
+            options.quick,
+        )
+        self.watchdog = options.watchdog_seconds(self.device.software)
+        # Calibration asks for each size several times. Workloads may hold large host arrays.
+        self._built = functools.lru_cache(maxsize=4)(self._build)
+
+    def programs(self, benchmark: Benchmark, values: Mapping[str, Value]) -> list[Program]:
+        """The candidates that the device can take. Raises `Skip` if there is none."""
+        return self._built(benchmark, tuple(values.items()))
+
+    def _build(self, benchmark: Benchmark, items: tuple[tuple[str, Value], ...]) -> list[Program]:
+        admitted, refusals = [], []
+        for workload in benchmark.build(self.device, dict(items)):
+            try:
+                program = Program(workload)
+                admit(program, self.device)
+                admitted.append(program)
+            except Skip as refusal:
+                refusals.append(refusal)
+        if not admitted:
+            raise refusals[0]
+        # Last, so that a benchmark that knows a better reason can give it.
+        if not benchmark.allows(dict(items)):
+            raise Skip("the benchmark's constraint excludes this point")
+        return admitted
+
+    @asynccontextmanager
+    async def loaded(self, program: Program) -> AsyncIterator[Loaded]:
+        loaded = Loaded(self.gpu, program, self.options.seed)
+        try:
+            await loaded.load()
+            yield loaded
+        finally:
+            loaded.free()
+
+    def batcher(self, loaded: Loaded) -> Batcher:
+        return Batcher(self.timer, loaded, self.options, self.watchdog)

@@ -1,0 +1,159 @@
+"""Grows sizes from tiny upward, so that no submit is ever a leap in the dark."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from uwgpu_api_types import Value
+
+from ..axes import AUTO
+from ..definition import Benchmark
+from ..errors import Skip
+from ..execution.linking import Program
+from ..selection import Point
+from .batching import GROWTH, outlasts
+from .bench import Bench
+
+Values: TypeAlias = dict[str, Value]
+
+_OVERSHOOT = 1.5
+"""A step is taken if it should end within this multiple of the time budget."""
+_RELIABLE = 0.01
+"""Seconds from which a time says more about the work than about its overhead."""
+_SWEEP_BUDGET = 10
+"""How many time budgets the slowest point of a sweep may take, before it shrinks them all."""
+_MARGIN = 1.03
+"""By how much a later candidate must beat the first."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    seconds: float
+    amount: float
+
+    def predict(self, program: Program, axis_growth: float) -> float:
+        return self.seconds * max(program.workload.amount / self.amount, axis_growth)
+
+    def is_one_step_from(self, program: Program) -> bool:
+        return program.workload.amount <= self.amount * GROWTH * 1.01
+
+
+def auto_axes(point: Point) -> list[str]:
+    """The axes whose size is still to be chosen."""
+    return [
+        name
+        for name, axis in point.benchmark.axes.items()
+        if axis.auto and point.params[name] == AUTO and name not in point.pinned
+    ]
+
+
+class Calibrator:
+    """Remembers its probes, as the points of a sweep pass through the same small sizes."""
+
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._probes: dict[tuple[Benchmark, tuple[Value, ...]], Probe] = {}
+
+    async def size(self, point: Point, shared: Mapping[str, Value] | None = None) -> Values:
+        """The point's values, with the largest `auto` sizes that fit, up to those `shared`.
+
+        Raises `Skip` if it cannot run at its explicit sizes.
+        """
+        benchmark, options = point.benchmark, self._bench.options
+        pinned = {
+            name: axis.parse(point.pinned[name])
+            for name, axis in benchmark.axes.items()
+            if axis.auto and point.params[name] == AUTO and name in point.pinned
+        }
+        values = benchmark.smallest({**point.params, **pinned})
+        autos = auto_axes(point)
+        self._program(benchmark, values)
+        await self._approach(benchmark, values, [name for name in values if name not in autos])
+        budget = options.dispatch_seconds * (_SWEEP_BUDGET if shared else 1)
+        for name in autos:
+            auto = benchmark.axes[name].auto
+            assert auto
+            limit = int(shared[name]) if shared else auto.limit // (4 if options.quick else 1)
+            values = await self._grow(benchmark, values, name, limit, budget)
+        return values
+
+    async def _approach(self, benchmark: Benchmark, goal: Values, names: list[str]) -> None:
+        """Walks up to explicit sizes, and stops short of one that would outlast the watchdog."""
+        starts = {n: auto.start for n in names if (auto := benchmark.axes[n].auto)}
+        values = goal | {name: min(start, int(goal[name])) for name, start in starts.items()}
+        final, watchdog = self._program(benchmark, goal), self._bench.watchdog
+        for name in starts:
+            while (size := int(values[name])) < int(goal[name]):
+                growth = 2
+                if self._fits(benchmark, values):
+                    probe = await self._probe(benchmark, values)
+                    seconds = probe.predict(final, 1) / final.submits
+                    trusted = probe.seconds > _RELIABLE or probe.is_one_step_from(final)
+                    if seconds > watchdog and trusted:
+                        raise outlasts(seconds, watchdog)
+                    ahead = self._fits(benchmark, values | {name: size * GROWTH})
+                    if ahead and probe.is_one_step_from(ahead):
+                        growth = GROWTH
+                values = values | {name: min(size * growth, int(goal[name]))}
+
+    async def _grow(
+        self, benchmark: Benchmark, values: Values, name: str, limit: int, budget: float
+    ) -> Values:
+        # While time stays flat the device is not full yet, and growth is free whatever the budget.
+        previous = float("inf")
+        while int(values[name]) * 2 <= limit:
+            probe = await self._probe(benchmark, values)
+            for growth in (GROWTH, 2):
+                larger = values | {name: int(values[name]) * growth}
+                program = int(larger[name]) <= limit and self._fits(benchmark, larger)
+                if not program or (growth > 2 and not probe.is_one_step_from(program)):
+                    continue
+                seconds = probe.predict(program, growth)
+                flat = growth == 2 and budget < probe.seconds < 1.2 * previous
+                if seconds <= (self._bench.watchdog / 2 if flat else budget * _OVERSHOOT):
+                    values, previous = larger, probe.seconds
+                    break
+            else:
+                break
+        return values
+
+    async def choose(self, point: Point, values: Values) -> Program:
+        """The first candidate, unless it is pinned to another or another is clearly faster."""
+        bench = self._bench
+        programs = bench.programs(point.benchmark, values)
+        for program in programs:
+            choice = program.workload.resolved
+            if choice and all(point.pinned.get(key) == value for key, value in choice.items()):
+                return program
+        if len(programs) == 1 or bench.options.quick:
+            return programs[0]
+        times = []
+        for program in programs:
+            try:
+                async with bench.loaded(program) as loaded:
+                    batcher = bench.batcher(loaded)
+                    await batcher.warm_up()
+                    times.append(min(await batcher.sample(1))[0] / program.workload.amount)
+            except Skip:
+                times.append(float("inf"))
+        best = times.index(min(times))
+        return programs[best if times[0] > times[best] * _MARGIN else 0]
+
+    def _program(self, benchmark: Benchmark, values: Values) -> Program:
+        return self._bench.programs(benchmark, values)[0]
+
+    def _fits(self, benchmark: Benchmark, values: Values) -> Program | None:
+        try:
+            return self._program(benchmark, values)
+        except Skip:
+            return None
+
+    async def _probe(self, benchmark: Benchmark, values: Values) -> Probe:
+        key = benchmark, tuple(values.values())
+        if key not in self._probes:
+            program = self._program(benchmark, values)
+            async with self._bench.loaded(program) as loaded:
+                enough = self._bench.options.dispatch_seconds / (2 * GROWTH)
+                seconds = await self._bench.batcher(loaded).probe(enough)
+            self._probes[key] = Probe(seconds, program.workload.amount)
+        return self._probes[key]

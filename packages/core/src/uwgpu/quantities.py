@@ -1,0 +1,90 @@
+"""Numbers as people type them and as people read them."""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from fractions import Fraction
+
+from uwgpu_api_types import Value
+
+from .errors import UsageError
+
+KiB, MiB, GiB = 2**10, 2**20, 2**30
+
+_NUMBER = re.compile(
+    r"""(?: (?P<base>\d{1,4}) \s* (?:\^|\*\*) \s* (?P<power>\d{1,2})
+          | (?P<plain>[-+]? (?:\d{1,30}\.?\d{0,30}|\.\d{1,30}) (?:e[-+]?\d{1,2})?) )
+        \s* (?: (?P<prefix>[kmgtp]) (?P<binary>i)? )? (?:b|bytes?)?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def parse_number(text: str) -> Fraction:
+    """Reads `1000`, `1_000`, `1e6`, `2^20`, `64k`, `64MB` (decimal) and `64MiB` (binary)."""
+    match = _NUMBER.fullmatch(text.strip().replace("_", ""))
+    if not match:
+        raise UsageError(f"{text[:80]!r} is not a number; write it as 4096, 1e6, 2^20 or 64MiB")
+    base, power, plain, prefix, binary = match.groups()
+    number = Fraction(plain) if plain else Fraction(int(base) ** int(power))
+    if prefix:
+        number *= (1024 if binary else 1000) ** ("kmgtp".index(prefix.lower()) + 1)
+    return number
+
+
+def parse_integer(text: str) -> int:
+    number = parse_number(text)
+    if number.denominator != 1:
+        raise UsageError(f"{text!r} is not a whole number")
+    return int(number)
+
+
+def format_value(value: float, unit: str) -> str:
+    """Three digits with a decimal prefix: `3.02 TB/s`, `2.21 µs`, `113 k dispatch/s`."""
+    value = float(f"{value:.3g}")
+    power = min(max(math.floor(math.log10(abs(value)) / 3), -4), 5) if value else 0
+    power = min(power, 0) if unit == "s" else max(power, 0)
+    scaled = value / 1000**power
+    digits = f"{scaled:.0f}" if abs(scaled) >= 100 else f"{scaled:#.3g}"
+    prefix = "pnµm kMGTP"[power + 4].strip()
+    gap = " " if prefix and unit in ("element/s", "dispatch/s") else ""
+    return f"{digits} {prefix}{gap}{unit}"
+
+
+def format_bytes(size: int) -> str:
+    """A size in its largest binary unit, for a message: `1.5 GiB`."""
+    power = min((max(size, 1).bit_length() - 1) // 10, 4)
+    return f"{size / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"
+
+
+def format_setting(value: Value, is_bytes: bool = False) -> str:
+    """A parameter, exactly and in a form that `-p` reads back: `64MiB`, `2^20`, `4096`."""
+    if isinstance(value, float):
+        return f"{value:g}"
+    if isinstance(value, bool) or not isinstance(value, int) or value <= 0:
+        return str(value)
+    if is_bytes:
+        units = (("GiB", GiB), ("MiB", MiB), ("KiB", KiB), ("B", 1))
+        return next(f"{value // size}{name}" for name, size in units if value % size == 0)
+    if value >= 2**16 and value.bit_count() == 1:
+        return f"2^{value.bit_length() - 1}"
+    return str(value)
+
+
+def format_settings(settings: Mapping[str, Value], byte_axes: Collection[str] = ("size",)) -> str:
+    return " ".join(f"{k}={format_setting(v, k in byte_axes)}" for k, v in settings.items())
+
+
+def ceil_div(count: int, size: int) -> int:
+    return -(-count // size)
+
+
+def round_up(count: int, size: int) -> int:
+    return ceil_div(count, size) * size
+
+
+def powers_of_two(first: int, last: int, step: int = 2) -> list[int]:
+    """`first`, `first * step`, and so on up to `last`."""
+    values = [first]
+    while values[-1] * step <= last:
+        values.append(values[-1] * step)
+    return values

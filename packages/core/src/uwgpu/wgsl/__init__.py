@@ -1,0 +1,1 @@
+"""WGSL as text: templates, and what a shader declares."""

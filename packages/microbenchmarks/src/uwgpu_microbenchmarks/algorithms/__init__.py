@@ -1,0 +1,1 @@
+"""Whole algorithms, each with a fast variant and slow ones that teach."""

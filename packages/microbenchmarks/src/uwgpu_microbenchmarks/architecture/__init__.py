@@ -1,0 +1,1 @@
+"""Probes that say why a device is as fast as it is."""

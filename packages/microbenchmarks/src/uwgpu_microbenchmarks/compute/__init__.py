@@ -1,0 +1,1 @@
+"""Register-only loops: the peak rate of each instruction."""

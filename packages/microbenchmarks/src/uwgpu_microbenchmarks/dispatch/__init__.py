@@ -1,0 +1,1 @@
+"""What it costs to get work to the GPU."""

@@ -1,0 +1,57 @@
+"""Runs single iterations on a real adapter, without timing them."""
+
+import dataclasses
+import functools
+
+from uwgpu import Expect, Options, Workload
+from uwgpu.backends.native import NativeBackend
+from uwgpu.blocking import complete
+from uwgpu.execution.verification import Verifier
+from uwgpu.measurement.bench import Bench
+from uwgpu.measurement.clock import BlockingClock
+from uwgpu.selection import select
+
+
+@functools.cache
+def bench(adapter, limits="device"):
+    options = Options(adapter=adapter, limits=limits)
+    return Bench(NativeBackend(options), options, BlockingClock(), 2**30)
+
+
+@dataclasses.dataclass
+class Iteration:
+    workload: Workload
+    before: list
+    """Each input and state buffer as the device held it, in binding order. No parameter blocks."""
+    after: list
+    """The whole of each buffer that the workload's checks look at."""
+
+
+def iterate(adapter, name, limits="device", candidate=None, **params):
+    """One iteration of a benchmark, which must pass its own check. `auto` sizes are smallest.
+
+    Returns one Iteration; with `candidate="all"`, one for each candidate.
+    """
+    on = bench(adapter, limits)
+    (point,) = select([name], {axis: [value] for axis, value in params.items()})
+    programs = on.programs(point.benchmark, point.benchmark.smallest(point.params))
+    if candidate == "all":
+        return [complete(_iterate(on, program)) for program in programs]
+    return complete(_iterate(on, programs[0]))
+
+
+async def _iterate(on, program):
+    async def whole(resource):
+        return (await loaded.read(resource)).reshape(resource.shape)
+
+    async with on.loaded(program) as loaded:
+        await loaded.prepare()
+        given = [r for r in program.usage if r.role in ("input", "state")]
+        before = [await whole(r) for r in given if r.dtype != "u1" or len(r.shape) > 1]
+        await loaded.play(1)
+        await Verifier(loaded).check()
+        targets = [
+            t for c in program.checks for t in ([c.target] if isinstance(c, Expect) else c.targets)
+        ]
+        after = [await whole(r) for r in dict.fromkeys(map(program.resource, targets))]
+    return Iteration(program.workload, before, after)
