@@ -1,0 +1,83 @@
+"""The program: finds the command, imports only that, and turns errors into exit codes."""
+
+import gc
+import importlib
+import io
+import sys
+import warnings
+from contextlib import ExitStack
+from typing import NoReturn
+
+from .process import WorkerProcess
+
+COMMANDS = {
+    "list": ("catalog", "list_benchmarks", "List the benchmarks."),
+    "devices": ("devices", "devices", "List the adapters, with their features and limits."),
+    "show": ("catalog", "show", "Show a benchmark's axes, counting rule and WGSL."),
+    "run": ("run", "run", "Measure benchmarks, and check their output."),
+}
+"""Each command's module, function and summary."""
+
+
+def main() -> NoReturn:
+    words = sys.argv[1:] or ["--help"]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    warnings.showwarning = lambda message, *_, **__: _complain("warning", str(message))
+    with ExitStack() as stack:
+        # The worker's imports take longer than ours, so it starts first and works meanwhile.
+        measures = words[0] == "run" and not {"--help", "-h", "--browser"} & set(words)
+        worker = stack.enter_context(WorkerProcess()) if measures else None
+        try:
+            status = _invoke(words[0], worker)
+        except KeyboardInterrupt:
+            status = 130
+    gc.freeze()  # Spares the exit a search of every object for cycles.
+    sys.exit(status)
+
+
+def _invoke(chosen: str, worker: WorkerProcess | None) -> int:
+    gc.disable()  # Imports make much that lasts and little garbage.
+    import typer
+
+    app = typer.Typer(
+        help="Verified GPU compute microbenchmarks on WebGPU. Start with: uwgpu run matmul",
+        add_completion=False,
+        rich_markup_mode=None,  # Help in panels takes three times as long to appear.
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+    )
+    for name, (module, function, summary) in COMMANDS.items():
+        command = _listed_only
+        if name == chosen:
+            command = getattr(importlib.import_module(f"uwgpu_cli.{module}"), function)
+        app.command(name, short_help=summary)(command)
+    gc.freeze()
+    gc.enable()
+    try:
+        arguments = None if chosen in sys.argv[1:] else [chosen]
+        return app(arguments, prog_name="uwgpu", standalone_mode=False, obj=worker) or 0
+    except typer.TyperException as error:
+        _complain("error", error.format_message())
+        return error.exit_code
+    except Exception as error:
+        from uwgpu import UsageError, UwgpuError
+
+        if not isinstance(error, UwgpuError):
+            raise
+        _complain("error", str(error))
+        return 2 if isinstance(error, UsageError) else 1
+
+
+def _listed_only() -> None:
+    """Stands in the help for a command that has not been imported."""
+    from uwgpu import UsageError
+
+    raise UsageError("the command must be the first argument")
+
+
+def _complain(kind: str, message: str) -> None:
+    from .terminal import printable
+
+    print(f"{kind}: {printable(message)}", file=sys.stderr)

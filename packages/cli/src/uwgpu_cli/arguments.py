@@ -1,0 +1,95 @@
+"""Arguments that several commands share, and the flags that the fields of `Options` become."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+
+import typer
+
+from uwgpu import Options, UsageError
+from uwgpu.axes import fold_name
+from uwgpu.quantities import parse_number
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+Workgroups = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--workgroup",
+        "-w",
+        metavar="SHAPE",
+        help="Workgroup shape, such as 256 or 16,16. Repeat it for several.",
+    ),
+]
+Params = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--param",
+        "-p",
+        metavar="NAME=VALUES",
+        help="An axis's values, such as size=1MiB,64MiB. Repeat it for several; lists multiply.",
+    ),
+]
+
+_METAVARS = {"adapter": "TEXT|INDEX", "memory": "SIZE"}
+
+
+def read_params(params: Sequence[str] | None, workgroups: Sequence[str] | None) -> dict[str, Any]:
+    """`-p` and `-w` as `uwgpu.select` takes them."""
+    spelled: dict[str, str] = {}
+    given: dict[str, list[str]] = {}
+    for param in params or ():
+        name, equals, values = (part.strip() for part in param.partition("="))
+        if not (name and equals and values):
+            raise UsageError(f"-p takes NAME=VALUES, such as size=64MiB, not {param[:80]!r}")
+        given.setdefault(spelled.setdefault(fold_name(name), name), []).append(values)
+    read: dict[str, Any] = {name: ",".join(values) for name, values in given.items()}
+    name = spelled.get("workgroup", "workgroup")
+    shapes = [*given.get(name, ()), *(workgroups or ())]
+    if workgroups or len(shapes) > 1:
+        # A comma parts the sides of one shape, unless an x does that: 8x8,16x16 is two shapes.
+        read[name] = [s for t in shapes for s in (t.split(",") if "x" in t.lower() else [t])]
+    return read
+
+
+def _is_number(name: str) -> bool:
+    kind = Options.model_fields[name].annotation
+    return bool({int, float} & {kind, *get_args(kind)})
+
+
+def _flag(name: str) -> inspect.Parameter:
+    field = Options.model_fields[name]
+    is_switch = field.annotation is bool
+    choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    default = "" if is_switch or field.default is None else f" Default: {field.default}."
+    option = typer.Option(
+        f"--{name.replace('_', '-')}",
+        help=f"{field.description}{default}",
+        metavar=None if is_switch else "|".join(choices) or _METAVARS.get(name, "N"),
+    )
+    kind = Annotated[bool | None, option] if is_switch else Annotated[str | None, option]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+
+
+def with_option_flags(command: Command) -> Command:
+    """Shows Typer a flag for each field of `Options`, in place of the command's `**flags`."""
+    signature = inspect.signature(command)
+    own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
+    flags = [_flag(name) for name in Options.model_fields]
+    vars(command)["__signature__"] = signature.replace(parameters=[*own, *flags])
+    return command
+
+
+def read_options(flags: Mapping[str, object]) -> Options:
+    """Options from the flags that were given. Numbers may be written as anywhere else."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    for name in filter(_is_number, given):
+        try:
+            given[name] = float(parse_number(str(given[name])))
+        except UsageError as error:
+            raise UsageError(f"--{name.replace('_', '-')}: {error}") from None
+    try:
+        return Options.of(**given)
+    except UsageError as error:
+        raise UsageError(f"--{error}") from None

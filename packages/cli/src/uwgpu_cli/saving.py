@@ -1,0 +1,47 @@
+"""Where `--json` puts a run."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from uwgpu import Results, UsageError, UwgpuError
+
+STANDARD_OUTPUT = "-"
+
+
+def check_writable(destination: str) -> None:
+    """Refuses now what would fail, or do harm, once the measuring is done."""
+    if destination == STANDARD_OUTPUT:
+        return
+    path = Path(destination)
+    if path.suffix.lower() in (".py", ".wgsl"):
+        raise UsageError(f"--json takes the file to write, and would overwrite {destination}")
+    try:
+        if path.is_dir() or destination.endswith(("/", os.sep)):
+            raise UsageError(f"cannot write {destination}: it is a folder")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise UsageError(f"cannot write {destination}: Permission denied")
+        if path.is_file() or not path.exists():
+            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        raise UsageError(f"cannot write {destination}: {error.strerror}") from None
+
+
+def save(run: Results, destination: str) -> Path | None:
+    """Returns the file that now holds the run. If that fails, the run is kept in another."""
+    if destination == STANDARD_OUTPUT:
+        sys.stdout.buffer.write(run.model_dump_json(indent=1).encode() + b"\n")
+        sys.stdout.flush()
+        return None
+    try:
+        run.save(destination)
+    except OSError as error:
+        problem = f"cannot write {destination}: {error.strerror}"
+        refuge = Path(tempfile.gettempdir(), f"uwgpu-{run.id}.json")
+        try:
+            run.save(refuge)
+        except OSError:
+            raise UwgpuError(problem) from None
+        raise UwgpuError(f"{problem}; the run is in {refuge}") from None
+    return Path(destination) if Path(destination).is_file() else None
