@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 import wgpu
 from wgpu.backends.wgpu_native import _api
 from wgpu.backends.wgpu_native._ffi import ffi, lib
@@ -306,9 +305,9 @@ class NativeBackend:
         with _translated():
             self._device._poll_wait()
 
-    async def read(self, buffer: Handle, size: int) -> Array:
+    async def read(self, buffer: Handle, into: Array) -> None:
         # wgpu-py's `map_sync` hands the wait to a thread, which costs more than the wait itself.
-        done = ffi.new("WGPUMapAsyncStatus *")
+        done, size = ffi.new("WGPUMapAsyncStatus *"), into.nbytes
         callback = {"mode": lib.WGPUCallbackMode_AllowProcessEvents, "callback": _on_mapped}
         with _translated():
             _api.libf.wgpuBufferMapAsync(
@@ -319,9 +318,8 @@ class NativeBackend:
             if done[0] != lib.WGPUMapAsyncStatus_Success:
                 raise DeviceLost("the device was lost: a buffer could not be read back")
             mapped = lib.wgpuBufferGetConstMappedRange(buffer._internal, 0, size)
-            data = np.frombuffer(ffi.buffer(mapped, size), np.uint8).copy()
+            ffi.memmove(into, mapped, size)
             _api.libf.wgpuBufferUnmap(buffer._internal)
-        return data
 
     def close(self) -> None:
         self._device.destroy()

@@ -126,8 +126,8 @@ class Backend(Protocol):
     async def wait(self) -> None:
         """Returns when all submitted work has completed."""
 
-    async def read(self, buffer: Handle, size: int) -> Array:
-        """The first bytes of a `MAP_READ` buffer, after the submitted work that writes them."""
+    async def read(self, buffer: Handle, into: Array) -> None:
+        """Fills an array of bytes from a `MAP_READ` buffer, after the work that writes it."""
 
     def close(self) -> None: ...
 

@@ -94,11 +94,11 @@ class Gpu:
         rounded = size if size > 2**24 else max(2**12, 1 << (size - 1).bit_length())
         return await self.buffer(rounded, Usage.MAP_READ | Usage.COPY_DST)
 
-    async def fetch(self, commands: Sequence[Command], staging: Allocation, size: int) -> Array:
-        """Submits commands that fill a staging buffer, and returns its bytes."""
+    async def fetch(self, commands: Sequence[Command], staging: Allocation, into: Array) -> None:
+        """Submits commands that fill a staging buffer, reads its bytes, and releases it."""
         try:
             self.submit(commands)
-            return await self.backend.read(staging.handle, size)
+            await self.backend.read(staging.handle, into)
         finally:
             self.release(staging)
 
@@ -111,6 +111,8 @@ class Gpu:
             lambda encoder: encoder.resolve_timestamps(2 * count, resolved.handle),
             lambda encoder: encoder.copy(resolved.handle, 0, staging.handle, 0, size),
         ]
-        ticks = (await self.fetch(commands, staging, size)).view(np.uint64).reshape(-1, 2).tolist()
+        data = np.empty(size, np.uint8)
+        await self.fetch(commands, staging, data)
+        ticks = data.view(np.uint64).reshape(-1, 2).tolist()
         self.release(resolved)
         return [(end - begin) * self.backend.timestamp_period * 1e-9 for begin, end in ticks]

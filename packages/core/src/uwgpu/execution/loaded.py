@@ -5,6 +5,8 @@ import random
 from collections.abc import Sequence
 from operator import methodcaller
 
+import numpy as np
+
 from ..backends.protocol import Handle
 from ..errors import WorkloadError
 from ..generated import Array
@@ -52,6 +54,10 @@ class Loaded:
                     self._encoded[step] = methodcaller("copy", *ends, size)
                 case Clear(target):
                     self._encoded[step] = methodcaller("clear", self._handle(target))
+                case Download(source):
+                    # Made once, so that the timed part pays for no page faults.
+                    resource = self.program.resource(source)
+                    self._downloads[resource] = np.empty(resource.nbytes, np.uint8)
         if not self.program.host_paced:
             self.commands = [self._encoded[step] for step in self.program.steps]
         await self._fill("input", "scratch")
@@ -63,7 +69,8 @@ class Loaded:
 
     async def prepare(self) -> None:
         """Poisons outputs and restores state. Queues the work, and does not wait for it."""
-        self._downloads.clear()
+        for downloaded in self._downloads.values():
+            downloaded.fill(0xFF)
         await self._fill("output", "state")
 
     async def reseed(self, seed: int) -> None:
@@ -94,7 +101,7 @@ class Loaded:
             source = self.program.resource(step.source)
             staging = await gpu.staging(source.nbytes)
             copy = methodcaller("copy", self._handle(source), 0, staging.handle, 0, source.nbytes)
-            self._downloads[source] = await gpu.fetch([*waiting, copy], staging, source.nbytes)
+            await gpu.fetch([*waiting, copy], staging, self._downloads[source])
             return False
         if waiting or isinstance(step, Submit):
             gpu.submit(waiting)

@@ -37,6 +37,7 @@ async def read(gpu: Gpu, resource: Resource, handle: Handle, index: Array | None
             copy = methodcaller("copy", handle, first * pitch, staging.handle, offset, length)
         commands.append(copy)
         offset += count * pitch
-    data = await gpu.fetch(commands, staging, size)
+    data = np.empty(size, np.uint8)
+    await gpu.fetch(commands, staging, data)
     table = np.ascontiguousarray(data.reshape(-1, pitch)[:, :row_bytes]).view(resource.dtype)
     return table.ravel()[: resource.count] if index is None else table[place, index % per_row]
