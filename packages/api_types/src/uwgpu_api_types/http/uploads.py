@@ -1,0 +1,110 @@
+"""Sending a run to a server, and what the server answers."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Annotated
+from uuid import UUID
+
+from pydantic import AwareDatetime, Field, ValidationError
+
+from ..base import Model
+from ..run import Result, Run
+
+API = "/api/v1"
+MAX_BODY_BYTES = 16 * 2**20
+MAX_UPLOAD_RESULTS = 10_000
+SECRET_HEADER = "Delete-Secret"
+SECRET_PATTERN = r"^[A-Za-z0-9_-]{32,128}$"
+RETRY_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
+"""After one of these, or no answer at all, the same request may be sent again."""
+
+
+class Upload(Run):
+    """A run as a server takes it. `benchmarks` and `shaders` are allowed, and dropped."""
+
+    id: UUID
+    created_at: AwareDatetime
+    results: Annotated[
+        list[Result], Field(min_length=1, max_length=MAX_UPLOAD_RESULTS, fail_fast=True)
+    ]
+
+
+class Unranked(Model):
+    """Results that are stored, but are not in the default rankings."""
+
+    reason: str
+    results: list[int]
+    """Their places in the run's `results`."""
+
+
+class Receipt(Model):
+    """The run is committed."""
+
+    id: UUID
+    url: str
+    """The run's page, relative to the server."""
+    secret: str | None
+    """Deletes the run. A repeat gets it only if it sent the same `Delete-Secret` as the first."""
+    results: int
+    ranked: int
+    unranked: list[Unranked]
+
+
+class Problem(Model):
+    """The body of every error."""
+
+    error: str
+    field: str | None = None
+    """The field, filter or header at fault, such as `results.3.samples.0`."""
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.error}" if self.field else self.error
+
+    @classmethod
+    def read(cls, status: int, body: bytes | str) -> "Problem":
+        """The problem in an error reply, which a proxy may have written instead of the server."""
+        try:
+            return cls.model_validate_json(body)
+        except ValidationError:
+            return cls(error=f"the server answered with status {status}")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What `fetch` or `urllib` needs. The path is relative to the server."""
+
+    method: str
+    path: str
+    headers: dict[str, str]
+    body: str | None = None
+
+
+JSON_HEADERS = {"Content-Type": "application/json"}
+
+
+def new_secret() -> str:
+    return secrets.token_hex(16)
+
+
+def upload_request(run: Run, secret: str) -> Request:
+    """Shares a run, without its descriptions, its WGSL or what the server derives.
+
+    Keep `secret` before sending, and send the same one on every retry: the run can then be
+    deleted even if the first reply never arrives.
+    """
+    body = run.model_dump_json(
+        exclude={
+            "benchmarks": True,
+            "shaders": True,
+            "results": {"__all__": {"shaders", "value", "stats"}},
+        }
+    )
+    return Request("POST", f"{API}/runs", {**JSON_HEADERS, SECRET_HEADER: secret}, body)
+
+
+def delete_request(run_id: UUID | str, secret: str) -> Request:
+    return Request("DELETE", f"{API}/runs/{run_id}", {"Authorization": f"Bearer {secret}"})
+
+
+def run_page(run_id: UUID | str) -> str:
+    return f"/runs/{run_id}"
