@@ -1,0 +1,78 @@
+"""A chart before it has a size: which results it shows, and how they are told apart."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from uwgpu_api_types import Plot, Result, Unit, Value, derive_value
+
+from ..quantities import format_settings, format_value
+from .labels import printable
+from .scales import BYTES, Quantity
+
+TIMES = {"gpu_time": "GPU time", "cpu_time": "CPU time", "overhead": "CPU time less GPU time"}
+_MEASURED = ("value", "cpu_value", *TIMES)
+
+
+@dataclass
+class Mark:
+    """One result as it is drawn. Marks with the same run, series, panel and line are joined."""
+
+    result: Result
+    run: str
+    x: Value
+    y: float
+    series: str = ""
+    panel: str = ""
+    line: int = 0
+
+
+@dataclass
+class Figure:
+    plot: Plot
+    x: Quantity
+    y: Quantity
+    byte_axes: Collection[str]
+    marks: list[Mark]
+    """In the order of their series."""
+    runs: list[str] = field(default_factory=list)
+    """The marks' runs, in the order given."""
+    legend: str = ""
+    panels: list[str] = field(default_factory=lambda: [""])
+    landmarks: list[Mark] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def describe(self, mark: Mark) -> str:
+        point = format_settings(mark.result.settings, self.byte_axes)
+        return printable(f"{mark.result.benchmark} {point}".strip())
+
+    def reading(self, mark: Mark) -> str:
+        """A mark's height in words."""
+        text = format_value(mark.y, self.y.unit) if self.y.measured else f"{mark.y:g}"
+        return text + (" (unverified)" if mark.result.status == "unverified" else "")
+
+
+def read(result: Result, channel: str) -> Value | None:
+    """What a result with a rate has on a channel; None if it has no such thing."""
+    if channel == "benchmark":
+        return result.benchmark
+    if channel not in _MEASURED:
+        return result.resolved.get(channel, result.params.get(channel))
+    assert result.stats and result.amount
+    gpu = result.stats.min if result.timer == "gpu" else None
+    cpu = min(result.cpu_samples, default=None if gpu else result.stats.min)
+    return {
+        "value": result.value,
+        "cpu_value": cpu and derive_value(result.unit, result.amount, cpu),
+        "gpu_time": gpu,
+        "cpu_time": cpu,
+        "overhead": cpu - gpu if cpu and gpu else None,
+    }[channel]
+
+
+def quantity(channel: str, unit: Unit, byte_axes: Collection[str], log: bool = False) -> Quantity:
+    if channel in TIMES:
+        return Quantity(TIMES[channel], "s", log)
+    if channel in _MEASURED:
+        clock = " by the CPU clock" if channel == "cpu_value" else ""
+        return Quantity(("time" if unit == "s" else "rate") + clock, unit, log)
+    return Quantity(channel, BYTES if channel in byte_axes else "", log)

@@ -1,0 +1,67 @@
+"""Names and orderings that charts, tables and comparisons share."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from uwgpu_api_types import Platform, Result, Run, Value
+
+_SHAPE = re.compile(r"[0-9]{1,10}(x[0-9]{1,10}){1,2}")
+
+
+def printable(text: str) -> str:
+    """Text on one line, without the control characters that a terminal obeys and XML forbids."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def rank(value: Value) -> tuple[float, ...]:
+    """Sorts numbers by size, and shapes such as `16x16` by their threads. Words tie, at the end."""
+    if not isinstance(value, str):
+        return (value,)
+    if _SHAPE.fullmatch(value):
+        sides = [int(side) for side in value.split("x")]
+        return (math.prod(sides), *sides)
+    return (math.inf,)
+
+
+def by_benchmark(results: Iterable[Result]) -> dict[str, list[Result]]:
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        groups.setdefault(result.benchmark, []).append(result)
+    return groups
+
+
+def varying(results: Iterable[Result]) -> dict[str, list[Value]]:
+    """The axes on which results differ, each with its values; those with the most come first."""
+    seen: dict[str, dict[Value, None]] = {}
+    for result in results:
+        for name, value in result.params.items():
+            seen.setdefault(name, {})[value] = None
+    axes = sorted(seen.items(), key=lambda axis: -len(axis[1]))
+    return {name: sorted(values, key=rank) for name, values in axes if len(values) > 1}
+
+
+def describe_platform(platform: Platform) -> str:
+    """The device and the way to it: `NVIDIA H100, Vulkan`."""
+    return printable(", ".join(filter(None, [platform.name, platform.browser or platform.backend])))
+
+
+def platform_facts(platform: Platform) -> dict[str, str]:
+    """Each one-line fact about a platform, by its name. What is not known is empty."""
+    facts = platform.model_dump(exclude={"features", "limits"})
+    return {name.replace("_", " "): printable(fact or "") for name, fact in facts.items()}
+
+
+def label_runs(runs: Sequence[Run], names: Sequence[str] | None = None) -> list[str]:
+    """A distinct label for each run: its name if one is given, or else its platform."""
+    labels = [printable(name) for name in names or [describe_platform(r.platform) for r in runs]]
+    if max(Counter(labels).values(), default=1) > 1:
+        return [f"{number}: {label}" for number, label in enumerate(labels, 1)]
+    return labels

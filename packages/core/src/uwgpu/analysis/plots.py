@@ -1,0 +1,132 @@
+"""The charts of one or more runs, as Vega-Lite specifications."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from uwgpu_api_types import BenchmarkInfo, Plot, Result, Run, Unit
+
+from ..quantities import format_settings
+from .figure import Figure, Mark, quantity
+from .labels import by_benchmark, is_number, label_runs, printable, varying
+from .scales import Spec
+from .selecting import lay_out
+from .separating import mark_flags, number_repeats
+from .vega import specify
+
+_Runs: TypeAlias = Mapping[str, Mapping[str, list[Result]]]
+
+_UNKNOWN = BenchmarkInfo(group="custom", byte_axes=["size"])
+_WIDE = 16
+"""The ratio of largest to smallest from which an undeclared axis is logarithmic."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    benchmark: str | None
+    """The benchmark whose plot this is; None for bars that set several side by side."""
+    figure: Figure
+
+    @property
+    def title(self) -> str:
+        return self.figure.plot.title
+
+    def spec(self, width: int = 720) -> Spec:
+        """Vega-Lite 6.4, as JSON data, laid out for `width` pixels (300 or more)."""
+        return specify(self.figure, max(width, 300))
+
+
+def charts(
+    runs: Run | Sequence[Run],
+    *,
+    names: Sequence[str] | None = None,
+    benchmarks: Mapping[str, BenchmarkInfo] | None = None,
+) -> list[Chart]:
+    """Every chart that these runs fill, with the runs overlaid.
+
+    A swept benchmark gets its declared plots, or a default one. The others share bar charts, one
+    for each group and unit, which come first. `names` labels the runs. `benchmarks` supplies the
+    declarations that an uploaded run lacks.
+    """
+    runs = [runs] if isinstance(runs, Run) else runs
+    known = {name: info for run in runs for name, info in run.benchmarks.items()}
+    known = {**(benchmarks or {}), **known}
+    grouped = {
+        label: by_benchmark(run.results)
+        for label, run in zip(label_runs(runs, names), runs, strict=True)
+    }
+    drawn: list[Chart] = []
+    seen, unswept = set(), []
+    for name in dict.fromkeys(name for results in grouped.values() for name in results):
+        figures = _figures(name, grouped, known)
+        if not figures:
+            unswept.append(name)
+        for figure in figures:
+            # Two benchmarks may each declare the plot that shows them both.
+            plot = figure.plot
+            identity = plot.model_dump_json(exclude={"also"}), frozenset([name, *plot.also])
+            if identity not in seen:
+                seen.add(identity)
+                drawn.append(Chart(name, figure))
+    return [*_side_by_side(unswept, grouped, known), *drawn]
+
+
+def default_plot(benchmark: str, results: Sequence[Result]) -> Plot | None:
+    """The rate against the axis with the most values, if any axis has several."""
+    rated = [result for result in results if result.value]
+    if not (axes := varying(rated)):
+        return None
+    numeric = {
+        name: [float(result.settings[name]) for result in rated if name in result.params]
+        for name in axes
+        if all(is_number(result.settings[name]) for result in rated if name in result.params)
+    }
+    x = next(iter(numeric or axes))
+    others = [name for name in axes if name != x]
+    values = [result.value for result in rated if result.value]
+    return Plot(
+        title=f"{benchmark} by {x}",
+        x=x,
+        series=others[0] if others else None,
+        mark="line" if numeric else "bar",
+        log_x=x in numeric and 0 < min(numeric[x]) * _WIDE / 2 <= max(numeric[x]),
+        log_y=bool(numeric) and max(values) > min(values) * _WIDE**2,
+    )
+
+
+def _figures(name: str, runs: _Runs, known: Mapping[str, BenchmarkInfo]) -> list[Figure]:
+    def draw(plot: Plot) -> Figure | None:
+        involved = [known.get(other, _UNKNOWN) for other in (name, *plot.also)]
+        return lay_out(plot, name, runs, {axis for info in involved for axis in info.byte_axes})
+
+    if declared := [f for plot in known.get(name, _UNKNOWN).plots if (f := draw(plot))]:
+        return declared
+    plot = default_plot(name, max((results.get(name, []) for results in runs.values()), key=len))
+    return [figure] if plot and (figure := draw(plot)) else []
+
+
+def _side_by_side(
+    names: Sequence[str], runs: _Runs, known: Mapping[str, BenchmarkInfo]
+) -> Iterator[Chart]:
+    bars: dict[tuple[str, Unit], list[Mark]] = {}
+    for name in names:
+        info = known.get(name, _UNKNOWN)
+        rated = [(run, r) for run, results in runs.items() for r in results.get(name, ())]
+        axes = varying(result for _, result in rated)
+        for run, result in rated:
+            if result.value:
+                point = {axis: value for axis, value in result.settings.items() if axis in axes}
+                label = printable(f"{name} {format_settings(point, info.byte_axes)}".strip())
+                mark = Mark(result, run, label, result.value)
+                bars.setdefault((info.group, result.unit), []).append(mark)
+    for (group, unit), marks in bars.items():
+        title = f"{group}: {'time, shorter is better' if unit == 's' else unit}"
+        byte_axes = {a for m in marks for a in known.get(m.result.benchmark, _UNKNOWN).byte_axes}
+        x, y = (quantity(channel, unit, byte_axes) for channel in ("benchmark", "value"))
+        order = list(runs)
+        marks.sort(key=lambda mark: order.index(mark.run))
+        figure = Figure(Plot(title=title, x="benchmark", mark="bar"), x, y, byte_axes, marks)
+        mark_flags(figure)
+        number_repeats(figure)
+        figure.runs = list(dict.fromkeys(mark.run for mark in marks))
+        yield Chart(None, figure)

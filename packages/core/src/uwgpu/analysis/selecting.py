@@ -1,0 +1,98 @@
+"""Which results a declared plot shows, and where."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+
+from uwgpu_api_types import Plot, Result, Unit, Value
+
+from ..results import format_outcome
+from .figure import TIMES, Figure, Mark, quantity, read
+from .labels import is_number
+from .separating import determines, separate
+
+
+def lay_out(
+    plot: Plot, owner: str, runs: Mapping[str, Mapping[str, list[Result]]], byte_axes: set[str]
+) -> Figure | None:
+    """A plot of `owner`, from each run's results by benchmark. None unless x was swept."""
+    own = [result for results in runs.values() for result in results.get(owner, ())]
+    unit = next((result.unit for result in own if result.value), None)
+    if unit is None:
+        return None
+    marks, absent = [], Counter[str]()
+    for run, results in runs.items():
+        for name in dict.fromkeys([owner, *plot.also]):
+            for result in results.get(name, ()):
+                if not _matches(result, plot.where):
+                    continue
+                if mark := _place(plot, run, result, unit):
+                    marks.append(mark)
+                else:
+                    absent[_why_absent(plot, result, unit)] += 1
+    if not _is_swept(plot, marks) or all(mark.result.benchmark != owner for mark in marks):
+        return None
+    x = quantity(plot.x, unit, byte_axes, plot.log_x)
+    figure = Figure(plot, x, quantity(plot.y, unit, byte_axes, plot.log_y), byte_axes, marks)
+    figure.landmarks = _landmarks(plot, runs, unit)
+    separate(figure)
+    drawn = {mark.result.benchmark for mark in marks}
+    reasons = [f"{count} {why}" for why, count in absent.items()]
+    if reasons := reasons + [name for name in plot.also if name not in drawn]:
+        figure.notes.append(f"Not drawn: {', '.join(reasons)}")
+    return figure
+
+
+def _matches(result: Result, where: Mapping[str, Value]) -> bool:
+    return all(
+        wanted in (result.params.get(name), read(result, name))
+        for name, wanted in where.items()
+        if name in result.params or name in result.resolved
+    )
+
+
+def _place(plot: Plot, run: str, result: Result, unit: Unit) -> Mark | None:
+    if result.value is None or (result.unit != unit and plot.y in ("value", "cpu_value")):
+        return None
+    x, y = read(result, plot.x), read(result, plot.y)
+    return None if x is None or y is None or isinstance(y, str) else Mark(result, run, x, y)
+
+
+def _why_absent(plot: Plot, result: Result, unit: Unit) -> str:
+    if result.value is None:
+        return format_outcome(result)
+    for channel in (plot.x, plot.y):
+        if read(result, channel) is None:
+            return f"without {TIMES.get(channel, channel)}"
+    return f"in {result.unit}" if result.unit != unit else f"without a number for {plot.y}"
+
+
+def _is_swept(plot: Plot, marks: Sequence[Mark]) -> bool:
+    def curve(mark: Mark) -> Hashable:
+        return mark.run, plot.x == "benchmark" or mark.result.benchmark
+
+    return not determines(map(curve, marks), (mark.x for mark in marks))
+
+
+def _landmarks(
+    plot: Plot, runs: Mapping[str, Mapping[str, list[Result]]], unit: Unit
+) -> list[Mark]:
+    landmarks = []
+    for run, results in runs.items():
+        for name in plot.landmarks:
+            placed = [
+                mark for r in results.get(name, ()) if (mark := _landmark(plot, run, r, unit))
+            ]
+            if placed:
+                landmarks.append(max(placed, key=lambda mark: mark.result.speed or 0))
+    return landmarks
+
+
+def _landmark(plot: Plot, run: str, result: Result, unit: Unit) -> Mark | None:
+    if not result.stats or not is_number(x := read(result, plot.x)):
+        return None
+    assert x is not None
+    flop = result.resolved.get("flop")
+    if (unit, plot.y) == ("FLOP/s", "value") and result.unit != unit and is_number(flop):
+        assert flop is not None
+        return Mark(result, run, x, float(flop) / result.stats.min)
+    return _place(plot, run, result, unit)
