@@ -1,0 +1,72 @@
+"""Turns a row of the table into a benchmark."""
+
+import numpy as np
+
+import uwgpu
+from uwgpu import Capabilities, Dispatch, Expect, Workload, ceil_div, fold
+
+from .reference import CLASSES, expected, seeds
+from .row import Row
+
+wgsl = uwgpu.Shaders(__file__)
+
+# Many short workgroups keep the last, partly filled wave a small share of the time.
+THREADS = uwgpu.Count(uwgpu.Auto(1024, 2**22), maximum=2**31, help="threads in the dispatch")
+# lavapipe ends any loop after 65,535 trips.
+ITERATIONS = uwgpu.Count(uwgpu.Auto(4, 2**15), maximum=2**32 - 1, help="trips of the loop")
+WORKGROUP = uwgpu.Workgroup(128, sweep=uwgpu.powers_of_two(8, 256))
+BY_WORKGROUP = uwgpu.Plot(
+    title="Rate by workgroup size", x="workgroup", series="chains", log_x=True
+)
+
+
+def workload(row: Row, threads: int, iterations: int, chains: int, workgroup: int) -> Workload:
+    """Sizes are operands, so one pipeline serves them all."""
+    given = {"threads": threads, "trips": iterations, "zero": 0}
+    operands = {name: value for name, (_, value) in row.operands.items()}
+    trips_done = uwgpu.Output("u32", threads)
+    totals = uwgpu.Output(row.total_scalar, threads)
+    ends = uwgpu.Output(row.scalar, (min(threads, CLASSES), chains, row.lanes))
+    shader = wgsl("chains.wgsl", row=row, chains=chains, workgroup=workgroup, classes=CLASSES)
+    bindings = [given | operands, seeds(row, chains), trips_done, totals, ends]
+
+    values, rtol = expected(row, chains)
+    sums = values.sum(axis=(1, 2), dtype=values.dtype)
+    # Inexact values all have one sign, so each addition costs their sum one rounding at most.
+    summing = chains * row.lanes * float(np.finfo(totals.dtype).eps) if rtol else 0
+    return Workload(
+        Dispatch(shader, bindings, fold(ceil_div(threads, workgroup))),
+        amount=threads * iterations * chains * row.operations_a_trip,
+        check=[
+            Expect(trips_done, lambda _, i: iterations),
+            Expect(ends, values[:threads], rtol=rtol, atol=0),
+            Expect(totals, lambda _, i: sums[i % CLASSES], rtol=rtol + 2 * summing, atol=0),
+        ],
+    )
+
+
+def register(row: Row) -> None:
+    def build(device: Capabilities, **point: int) -> Workload:
+        return workload(row, **point)
+
+    chains = uwgpu.Count(row.chains, maximum=64, help="independent chains in a thread")
+    reseeding = (
+        "The multiply-add that re-seeds each lane before a trip counts 2."
+        if row.multiply_add
+        else "Re-seeding before a trip is not counted."
+    )
+    uwgpu.benchmark(
+        row.name,
+        unit=row.unit,
+        group="compute",
+        description=row.description,
+        counts=f"{row.counts} A trip is {row.unroll} steps of each chain. {reseeding}",
+        axes={
+            "threads": THREADS,
+            "iterations": ITERATIONS,
+            "chains": chains,
+            "workgroup": WORKGROUP,
+        },
+        features=row.features,
+        plots=[BY_WORKGROUP],
+    )(build)
