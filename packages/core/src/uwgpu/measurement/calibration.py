@@ -70,11 +70,12 @@ class Calibrator:
         self._program(benchmark, values)
         await self._approach(benchmark, values, [name for name in values if name not in autos])
         budget = options.dispatch_seconds * (_SWEEP_BUDGET if shared else 1)
+        by_hand = any(axis.auto and name not in autos for name, axis in benchmark.axes.items())
         for name in autos:
             auto = benchmark.axes[name].auto
             assert auto
             limit = int(shared[name]) if shared else auto.limit // (4 if options.quick else 1)
-            values = await self._grow(benchmark, values, name, limit, budget)
+            values = await self._grow(benchmark, values, name, limit, budget, by_hand)
         return values
 
     async def _approach(self, benchmark: Benchmark, goal: Values, names: list[str]) -> None:
@@ -97,10 +98,11 @@ class Calibrator:
                 values = values | {name: min(size * growth, int(goal[name]))}
 
     async def _grow(
-        self, benchmark: Benchmark, values: Values, name: str, limit: int, budget: float
+        self, benchmark: Benchmark, values: Values, name: str, limit: int, budget: float, by_hand: bool
     ) -> Values:
-        # While time stays flat the device is not full yet, and growth is free whatever the budget.
-        previous = float("inf")
+        # A size given by hand may use up the budget on a device that is far from full. Growth
+        # then goes on for as long as it costs no time.
+        previous = float("inf") if by_hand else 0
         while int(values[name]) * 2 <= limit:
             probe = await self._probe(benchmark, values)
             for growth in (GROWTH, 2):
@@ -111,7 +113,7 @@ class Calibrator:
                 seconds = probe.predict(program, growth)
                 flat = growth == 2 and budget < probe.seconds < 1.2 * previous
                 if seconds <= (self._bench.watchdog / 2 if flat else budget * _OVERSHOOT):
-                    values, previous = larger, probe.seconds
+                    values, previous = larger, previous and probe.seconds
                     break
             else:
                 break

@@ -5,12 +5,11 @@ import numpy as np
 import uwgpu
 from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Workload, ceil_div, fold
 
+from ..common import BY_WORKGROUP, SIZE, WORKGROUP
+
 wgsl = uwgpu.Shaders(__file__)
 
-SIZE = uwgpu.Size(uwgpu.Auto(256 * uwgpu.KiB, uwgpu.GiB), help="bytes in each buffer")
-WORKGROUP = uwgpu.Workgroup(256, sweep=uwgpu.powers_of_two(8, 256))
 AXES = {"size": SIZE, "workgroup": WORKGROUP}
-BY_WORKGROUP = uwgpu.Plot(title="Bandwidth by workgroup size", x="workgroup", log_x=True)
 
 LOADS = 16
 """vec4 loads that a reading thread has in flight."""

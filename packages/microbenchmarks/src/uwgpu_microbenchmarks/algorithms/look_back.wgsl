@@ -1,0 +1,99 @@
+#let reductions = dict(sum="T")
+#include ../collectives.wgsl
+
+// Each tile posts first its own sum, and later the total up to its end. WGSL orders no two
+// atomics, so a value travels in two halves that each carry the tag, and counts once they agree.
+@group(0) @binding(2) var<storage, read_write> board: array<atomic<u32>>;
+const SUM = 1u;
+const TOTAL = 2u;
+
+// Tiles go out in the order that workgroups start. The top bit flips with each run and is part
+// of every tag, so what the last run posted reads as nothing, and no pass has to clear it.
+@group(0) @binding(3) var<storage, read_write> tickets: atomic<u32>;
+var<private> run: u32;
+
+var<workgroup> announced: u32;
+var<workgroup> nearest: atomic<u32>;
+const WINDOW = ${window}u;
+
+fn draw_tile(place: Place) -> u32 {
+    #if not ticket
+    if place.thread == 0u { atomicStore(&nearest, 2u * WINDOW); }
+    join_workgroup(place.thread);
+    return group_index(place);
+    #else
+    if place.thread == 0u {
+        let drawn = atomicAdd(&tickets, 1u);
+        if (drawn & 0x7FFFFFFFu) == place.grid.x * place.grid.y - 1u {
+            atomicStore(&tickets, ~drawn & 0x80000000u);
+        }
+        announced = drawn;
+        atomicStore(&nearest, 2u * WINDOW);
+    }
+    join_workgroup(place.thread);
+    let ticket = workgroupUniformLoad(&announced);
+    run = (ticket >> 31u) * 4u;
+    return ticket & 0x7FFFFFFFu;
+    #end
+}
+
+fn post(thread: u32, tile: u32, kind: u32, value: T) {
+    if thread == 0u {
+        let tag = (run | kind) << 16u;
+        atomicStore(&board[2u * tile], tag | (bitcast<u32>(value) & 0xFFFFu));
+        atomicStore(&board[2u * tile + 1u], tag | (bitcast<u32>(value) >> 16u));
+    }
+}
+
+// What a tile has posted, as (kind, bits); kind 0 if nothing came in time.
+fn poll(tile: u32) -> vec2u {
+    for (var tries = 0u; tries < ${polls}u; tries++) {
+        let low = atomicLoad(&board[2u * tile]);
+        let high = atomicLoad(&board[2u * tile + 1u]);
+        let kind = (low >> 16u) ^ run;
+        if (low >> 16u) == (high >> 16u) && (kind == SUM || kind == TOTAL) {
+            return vec2u(kind, (high << 16u) | (low & 0xFFFFu));
+        }
+    }
+    return vec2u();
+}
+
+// The sum of all tiles before this one. Each thread looks at one of them at a time, and the
+// workgroup adds up what they see as far as the nearest that is not a plain sum.
+fn look_back(thread: u32, tile: u32, own_sum: T) -> T {
+    post(thread, tile, SUM, own_sum);
+    var before = T();
+    var end = tile;
+    while end > 0u {
+        var seen = vec2u(TOTAL, 0u);
+        if thread < min(end, WINDOW) {
+            seen = poll(end - 1u - thread);
+        }
+        if seen.x != SUM {
+            atomicMin(&nearest, 2u * thread + u32(seen.x == TOTAL && thread < WINDOW));
+        }
+        workgroupBarrier();
+        let found = atomicLoad(&nearest);
+        before += workgroup_sum(thread, select(T(), bitcast<T>(seen.y), 2u * thread < found));
+        if thread == 0u {
+            announced = found;
+            atomicStore(&nearest, 2u * WINDOW);
+        }
+        let stop = workgroupUniformLoad(&announced);
+        if stop % 2u == 1u {
+            break;
+        }
+        end -= stop / 2u;
+        if stop < 2u * WINDOW {
+            // That tile is late, and may never run while this one waits: add it up here.
+            end -= 1u;
+            var sum = T();
+            for (var i = thread; i < TILE; i += THREADS) {
+                sum += running(load(end * TILE + i)).w;
+            }
+            before += workgroup_sum(thread, sum);
+        }
+    }
+    post(thread, tile, TOTAL, before + own_sum);
+    return before;
+}

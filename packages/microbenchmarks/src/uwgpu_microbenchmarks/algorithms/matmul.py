@@ -1,0 +1,46 @@
+"""The f32 matrix product."""
+
+import uwgpu
+from uwgpu import Capabilities, Workload
+
+from ..common import SHAPES
+from .tiling import Product, Tiling, wgsl
+
+TILINGS = [
+    Tiling(128, 128, 16, (8, 8)),
+    Tiling(128, 64, 16, (8, 8), stages=1),
+    Tiling(64, 64, 16, (4, 4), stages=1),
+]
+
+
+def _has_tiling(variant: str, workgroup: tuple[int, int] | None) -> bool:
+    return variant == "naive" or workgroup in (None, *(tiling.workgroup for tiling in TILINGS))
+
+
+@uwgpu.benchmark(
+    unit="FLOP/s",
+    group="algorithms",
+    axes={
+        "n": uwgpu.Count(uwgpu.Auto(128, 4096), help="side of the matrices"),
+        "variant": uwgpu.Choice("tiled", "naive", sweep=["tiled", "naive"]),
+        "workgroup": uwgpu.Workgroup("auto", sweep=SHAPES, dimensions=2),
+    },
+    constraint=_has_tiling,
+    counts="A multiply-add for each term: 2n³.",
+    plots=[uwgpu.Plot(title="By workgroup shape", x="workgroup", series="variant", mark="bar")],
+)
+def matmul(
+    device: Capabilities, n: int, variant: str, workgroup: tuple[int, int] | None
+) -> list[Workload]:
+    """C = A × B for square f32 matrices.
+
+    `tiled` passes tiles through workgroup memory and keeps a block of C in each thread's
+    registers. It tries up to three tilings on the device, and `-w` narrows them to those of one
+    shape. `naive` has a thread for each output, in workgroups of any shape.
+    """
+    product = Product("f32", n)
+    if variant == "naive":
+        x, y = workgroup or (16, 16)
+        shader = wgsl("matmul_naive.wgsl", workgroup=(x, y))
+        return [product.workload(shader, (x, y), workgroup=f"{x}x{y}")]
+    return [product.tiled(t) for t in TILINGS]

@@ -1,0 +1,98 @@
+"""Inclusive prefix sums."""
+
+import uwgpu
+from uwgpu import Capabilities, Dispatch, Expect, Workload, ceil_div, fold
+from uwgpu.resources import Buffer
+
+from ..common import BY_WORKGROUP, roofline_place
+from .increments import Increments
+from .reduction import tile_sums
+
+wgsl = uwgpu.Shaders(__file__)
+
+LOADS = 8
+"""vec4 that a thread holds in registers."""
+POLLS = 64
+"""Looks at an earlier tile's sum before a workgroup gives up and adds that tile up itself."""
+TUNE: dict = {}
+
+
+def _tile_scan(device: Capabilities, scalar: str, workgroup: int, start: str) -> str:
+    return wgsl(
+        "scan.wgsl",
+        **{**dict(workgroup=workgroup,
+        loads=LOADS,
+        polls=POLLS,
+        scalar=scalar,
+        start=start, window=workgroup, ticket=True,
+        subgroups="subgroups" in device.features), **TUNE}
+    )
+
+
+def _single_pass(
+    device: Capabilities, source: Buffer, target: Buffer, scalar: str, workgroup: int
+) -> list[Dispatch]:
+    tiles = ceil_div(source.count, 4 * LOADS * workgroup)
+    board, tickets = uwgpu.Scratch("u32", 2 * tiles), uwgpu.Scratch("u32", 1)
+    shader = _tile_scan(device, scalar, workgroup, "look-back")
+    pre = [] if TUNE.get("ticket", True) else [uwgpu.Clear(board)]
+    return [*pre, Dispatch(shader, [source, target, board, tickets], fold(tiles))]
+
+
+def _reduce_then_scan(
+    device: Capabilities, source: Buffer, target: Buffer, scalar: str, workgroup: int
+) -> list[Dispatch]:
+    tiles = ceil_div(source.count, 4 * LOADS * workgroup)
+    if tiles == 1:
+        shader = _tile_scan(device, scalar, workgroup, "zero")
+        return [Dispatch(shader, [source, target], 1, label="scan of the sums")]
+    sums, totals = (uwgpu.Scratch(scalar, tiles, pad=4) for _ in range(2))
+    shader = _tile_scan(device, scalar, workgroup, "totals")
+    return [
+        tile_sums(device, source, sums, scalar, workgroup, LOADS),
+        *_reduce_then_scan(device, sums, totals, scalar, workgroup),
+        Dispatch(shader, [source, target, totals], fold(tiles), label="scan of the tiles"),
+    ]
+
+
+def _sklansky(
+    device: Capabilities, source: Buffer, target: Buffer, scalar: str, workgroup: int
+) -> list[Dispatch]:
+    n, shader = source.count, wgsl("sklansky.wgsl", workgroup=workgroup, scalar=scalar)
+    grid = fold(ceil_div(ceil_div(n, 2), workgroup))
+    return [
+        Dispatch(shader, [source, target, {"n": n, "span": 1 << level}], grid)
+        for level in range(max((n - 1).bit_length(), 1))
+    ]
+
+
+VARIANTS = {"fast": _single_pass, "reduce-then-scan": _reduce_then_scan, "sklansky": _sklansky}
+
+
+@uwgpu.benchmark(
+    unit="element/s",
+    group="algorithms",
+    axes={
+        "n": uwgpu.Count(uwgpu.Auto(2**16, 2**28), help="elements"),
+        "dtype": uwgpu.Choice("u32", "f32"),
+        "variant": uwgpu.Choice(*VARIANTS),
+        "workgroup": uwgpu.Workgroup(256, sweep=uwgpu.powers_of_two(32, 256)),
+    },
+    counts="The elements: n.",
+    plots=[BY_WORKGROUP],
+)
+def scan(device: Capabilities, n: int, dtype: str, variant: str, workgroup: int) -> Workload:
+    """An inclusive prefix sum, out of place.
+
+    `fast` reads and writes each element once: a tile learns its starting total by looking back
+    at earlier tiles, and adds up a late one itself rather than wait without bound.
+    `reduce-then-scan` reads everything twice. `sklansky` makes log n passes.
+    """
+    data = Increments(dtype, n)
+    source, target = uwgpu.Input(data, pad=4), uwgpu.Output(dtype, n, pad=4)
+    return Workload(
+        VARIANTS[variant](device, source, target, dtype, workgroup),
+        amount=n,
+        check=Expect(target, lambda initial, i: data.totals(i, initial.key(source)), rtol=0),
+        resolved=roofline_place(n, 8 * n),
+    )

@@ -1,0 +1,86 @@
+"""The tiled matrix product, for any scalar type and any size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import uwgpu
+from uwgpu import Array, Dispatch, Expect, Initial, Workload, ceil_div
+
+from ..common import roofline_place
+
+wgsl = uwgpu.Shaders(__file__)
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """A workgroup makes `rows` by `columns` of C, `depth` terms at a time; a thread makes `each`."""
+
+    rows: int
+    columns: int
+    depth: int
+    each: tuple[int, int]
+    stages: int = 2
+    """Tiles of A and B in workgroup memory. With two, one barrier a step is enough."""
+    zorder: bool = True
+    guard: bool = True
+    order: int = 0
+
+    @property
+    def workgroup(self) -> tuple[int, int]:
+        return self.columns // self.each[1], self.rows // self.each[0]
+
+    def __str__(self) -> str:
+        return f"{self.rows}x{self.columns}x{self.depth}/{self.each[0]}x{self.each[1]}"
+
+
+class Product:
+    """C = A × B: the matrices and their check, which every kernel for them shares."""
+
+    def __init__(self, scalar: str, n: int) -> None:
+        self.scalar, self.n = scalar, n
+        # In f16, only small whole numbers add up exactly enough for a check to mean much.
+        exact = scalar == "f16"
+        span = (-2, 3) if exact else (-1, 1)
+        self.a, self.b = (
+            uwgpu.Input(uwgpu.Random(scalar, (n, n), *span, whole=exact)) for _ in range(2)
+        )
+        self.c = uwgpu.Output(scalar, (n, n))
+        self._tolerance = 0 if exact else 1e-6 * n
+
+    def _reference(self, initial: Initial, index: Array) -> Array:
+        n, terms = self.n, np.arange(self.n)
+        (rows, row), (columns, column) = (
+            np.unique(at, return_inverse=True) for at in divmod(index, n)
+        )
+        a, b = initial(self.a, rows[:, None] * n + terms), initial(self.b, terms * n + columns[:, None])
+        product: Array = np.einsum("rk,ck->rc", a, b)[row, column]
+        return product
+
+    def workload(self, shader: str, tile: tuple[int, int], **resolved: str) -> Workload:
+        """The workload of a kernel whose workgroups each make `tile` columns by rows."""
+        n = self.n
+        # All of a small product; otherwise where spread rows cross spread columns.
+        lines = np.arange(n) if n <= 128 else uwgpu.spread(n, 16, 3)
+        at = lines[:, None] * n + lines
+        grid = ceil_div(n, tile[0]), ceil_div(n, tile[1])
+        return Workload(
+            Dispatch(shader, [self.a, self.b, self.c, n], grid),
+            amount=2 * n**3,
+            check=Expect(self.c, self._reference, rtol=0, atol=self._tolerance, at=at),
+            resolved={**resolved, **roofline_place(2 * n**3, 3 * self.c.nbytes)},
+        )
+
+    def tiled(self, tiling: Tiling) -> Workload:
+        x, y = tiling.workgroup
+        aligned = 1 if self.n % 4 else 4
+        shader = wgsl(
+            "matmul_tiled.wgsl",
+            scalar=self.scalar,
+            tiling=tiling,
+            b_lanes=aligned,
+            # As wide as leaves every thread some of A to load.
+            a_lanes=max(1, min(aligned, tiling.rows // 4 * tiling.depth // (x * y))),
+        )
+        shape = (tiling.columns, tiling.rows)
+        return self.workload(shader, shape, tiling=str(tiling), workgroup=f"{x}x{y}")

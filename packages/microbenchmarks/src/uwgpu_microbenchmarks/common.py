@@ -1,0 +1,29 @@
+"""What benchmarks of several groups declare in the same way."""
+
+import uwgpu
+from uwgpu_api_types import Value
+
+WORKGROUP = uwgpu.Workgroup(256, sweep=uwgpu.powers_of_two(8, 256))
+BY_WORKGROUP = uwgpu.Plot(title="By workgroup size", x="workgroup", log_x=True)
+
+SHAPES = [
+    (x, threads // x)
+    for threads in uwgpu.powers_of_two(32, 256)
+    for x in (1, 4, 8, 16, 32, 64, 256)
+    if x <= threads
+]
+"""2-D workgroups of 32 to 256 threads."""
+BY_SHAPE = uwgpu.Plot(title="By workgroup shape", x="workgroup", mark="bar")
+
+SIZE = uwgpu.Size(uwgpu.Auto(256 * uwgpu.KiB, uwgpu.GiB), help="bytes in each buffer")
+
+
+def roofline_place(flop: int, nbytes: int) -> dict[str, Value]:
+    """Where a kernel stands on the roofline: its FLOP, over the bytes that it cannot avoid."""
+    return {"flop": flop, "intensity": float(f"{flop / nbytes:.3g}")}
+
+
+def limit_trips(device: uwgpu.Capabilities, trips: int) -> None:
+    """Skips a loop that Mesa's software drivers would cut short without a word."""
+    if device.software and trips >= 65535:
+        raise uwgpu.Skip(f"needs a loop of {trips:,} trips; software drivers stop at 65,535")

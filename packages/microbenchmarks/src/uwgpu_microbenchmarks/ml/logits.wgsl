@@ -1,0 +1,23 @@
+#if subgroups
+enable subgroups;
+
+#end
+alias Cell = ${"vec4f" if lanes > 1 else "f32"};
+const CELLS = ${cells}u; // in a row
+const THREADS = ${workgroup}u;
+const LOWEST = -3e38f;
+
+@group(0) @binding(0) var<storage, read> logits: array<Cell>;
+
+#include ../place.wgsl
+
+#include ../collectives.wgsl
+
+// Past the row's end, a value that neither wins nor weighs anything.
+fn load(row: u32, cell: u32) -> Cell {
+    return select(Cell(LOWEST), logits[row * CELLS + min(cell, CELLS - 1u)], cell < CELLS);
+}
+
+fn highest(cell: Cell) -> f32 {
+    return ${"max(max(cell.x, cell.y), max(cell.z, cell.w))" if lanes > 1 else "cell"};
+}

@@ -1,0 +1,100 @@
+"""A matrix of narrow weights times a vector: what each token of a language model costs."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+import uwgpu
+from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Input, Random, Workload, ceil_div
+
+from ..common import BY_WORKGROUP, limit_trips, roofline_place
+
+wgsl = uwgpu.Shaders(__file__)
+
+ROWS = {8: 8, 32: 16}
+
+
+def _axes(most_rows: int) -> dict[str, uwgpu.Axis]:
+    return {
+        "rows": uwgpu.Count(uwgpu.Auto(64, most_rows)),
+        "columns": uwgpu.Count(4096, maximum=2**20),
+        "workgroup": uwgpu.Workgroup(128, sweep=uwgpu.powers_of_two(32, 256)),
+    }
+
+
+def _matvec(
+    device: Capabilities,
+    stored: list[Input],
+    decode: Callable[[Initial, Array], Array],
+    shape: tuple[int, int],
+    workgroup: int,
+    block: int,
+) -> Workload:
+    """`stored` holds rows of whole 16-byte blocks of `block` weights; `decode` gives some rows."""
+    rows, columns = shape
+    blocks, together = ceil_div(columns, block), ROWS[block]
+    limit_trips(device, ceil_div(blocks, workgroup))
+    x, y = Input(Random("f32", columns), pad=block), uwgpu.Output("f32", rows, pad=together)
+    shader = wgsl(
+        "matvec.wgsl",
+        workgroup=workgroup,
+        block=block,
+        together=together,
+        subgroups="subgroups" in device.features,
+    )
+    sizes = {"rows": rows, "columns": columns, "blocks": blocks}
+    nbytes = sum(buffer.nbytes for buffer in stored)
+    return Workload(
+        Dispatch(shader, [x, y, sizes, *stored], uwgpu.fold(ceil_div(rows, together))),
+        amount=nbytes,
+        check=Expect(
+            y,
+            lambda initial, i: (decode(initial, i)[:, :columns] * initial(x)).sum(axis=1),
+            rtol=1e-4,
+            atol=2e-4 * columns**0.5,
+            at=uwgpu.spread(rows, 16, 4),
+        ),
+        resolved=roofline_place(2 * rows * columns, nbytes),
+    )
+
+
+def _rows_of(initial: Initial, matrix: Input, rows: Array) -> Array:
+    return initial(matrix, rows[:, None] * matrix.shape[1] + np.arange(matrix.shape[1]))
+
+
+@uwgpu.benchmark(
+    unit="B/s",
+    group="ml",
+    axes=_axes(2**17),
+    counts="The bytes of the weights: 2 each, in rows of whole blocks of 8.",
+    plots=[BY_WORKGROUP],
+)
+def matvec_f16(device: Capabilities, rows: int, columns: int, workgroup: int) -> Workload:
+    """y = W x with f16 weights, unpacked and summed in f32, so that it needs no feature."""
+    weights = Input(Random("f16", (rows, uwgpu.round_up(columns, 8))))
+
+    def decode(initial: Initial, wanted: Array) -> Array:
+        return _rows_of(initial, weights, wanted)
+
+    return _matvec(device, [weights], decode, (rows, columns), workgroup, 8)
+
+
+@uwgpu.benchmark(
+    unit="B/s",
+    group="ml",
+    axes=_axes(2**19),
+    counts="The bytes of the weights and their scales: 18 for each block of 32.",
+    plots=[BY_WORKGROUP],
+)
+def matvec_q4(device: Capabilities, rows: int, columns: int, workgroup: int) -> Workload:
+    """y = W x with 4-bit weights from -8 to 7, and an f16 scale for each 32 of them."""
+    blocks = ceil_div(columns, 32)
+    words = Input(Random("u32", (rows, 4 * blocks)))
+    scales = Input(Random("f16", (rows, blocks), 0.25, 1))
+
+    def decode(initial: Initial, wanted: Array) -> Array:
+        nibbles = _rows_of(initial, words, wanted)[..., None] >> np.arange(0, 32, 4) & 15
+        weights = (nibbles.reshape(-1, blocks, 32) - 8) * _rows_of(initial, scales, wanted)[..., None]
+        return np.asarray(weights).reshape(len(wanted), -1)
+
+    return _matvec(device, [words, scales], decode, (rows, columns), workgroup, 32)

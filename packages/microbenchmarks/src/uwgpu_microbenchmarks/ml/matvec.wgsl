@@ -1,0 +1,88 @@
+#if subgroups
+enable subgroups;
+
+#end
+struct Sizes { rows: u32, columns: u32, blocks: u32 }
+@group(0) @binding(0) var<storage, read> x: array<vec4f>;
+@group(0) @binding(1) var<storage, read_write> y: array<vec4f>;
+@group(0) @binding(2) var<uniform> sizes: Sizes;
+// A block is 16 bytes: ${block} weights of one row.
+@group(0) @binding(3) var<storage, read> weights: array<vec4u>;
+#if block == 32
+@group(0) @binding(4) var<storage, read> scales: array<u32>;
+#end
+
+#include ../place.wgsl
+
+#let reductions = dict(sum="vec4f")
+#include ../collectives.wgsl
+
+// The part of x under the current block, which serves all ${together} rows of the workgroup.
+var<private> under: array<vec4f, ${block // 4}>;
+
+fn load_x(i: u32) -> vec4f {
+    return select(vec4f(), x[i], 4u * i + vec4u(0u, 1u, 2u, 3u) < vec4u(sizes.columns));
+}
+
+#if block == 32
+var<private> under_sum: f32;
+
+// Four nibbles q, each moved to the top of a mantissa: 1 + q / 16, with no slow conversion.
+fn lifted(bits: u32) -> vec4f {
+    let moved = vec4u(bits) << vec4u(19u, 15u, 11u, 7u);
+    return bitcast<vec4f>((moved & vec4u(0x780000u)) | vec4u(0x3F800000u));
+}
+
+#end
+fn product(row: u32, block: u32) -> f32 {
+    let at = min(row, sizes.rows - 1u) * sizes.blocks + block;
+    let words = weights[at];
+    var sum = 0.0;
+    #if block == 32
+    #for k, word in enumerate("xyzw")
+    sum += dot(lifted(words.${word}), under[${2 * k}]);
+    sum += dot(lifted(words.${word} >> 16u), under[${2 * k + 1}]);
+    #end
+    // q - 8 = 16 (1 + q / 16) - 24
+    let scale = unpack2x16float(scales[at / 2u] >> (at % 2u * 16u)).x;
+    return scale * (16.0 * sum - 24.0 * under_sum);
+    #else
+    sum += dot(vec4f(unpack2x16float(words.x), unpack2x16float(words.y)), under[0]);
+    sum += dot(vec4f(unpack2x16float(words.z), unpack2x16float(words.w)), under[1]);
+    return sum;
+    #end
+}
+
+fn four_rows(row: u32, block: u32) -> vec4f {
+    return vec4f(
+        product(row, block),
+        product(row + 1u, block),
+        product(row + 2u, block),
+        product(row + 3u, block),
+    );
+}
+
+@compute @workgroup_size(${workgroup})
+fn main(place: Place) {
+    let row = group_index(place) * ${together}u;
+    if row >= sizes.rows {
+        return;
+    }
+    join_workgroup(place.thread);
+    var sums: array<vec4f, ${together // 4}>;
+    for (var block = place.thread; block < sizes.blocks; block += ${workgroup}u) {
+        #for k in range(block // 4)
+        under[${k}] = load_x(${block // 4}u * block + ${k}u);
+        #end
+        #if block == 32
+        under_sum = dot(${" + ".join("under[%d]" % k for k in range(8))}, vec4f(1.0));
+        #end
+        #for k in range(together // 4)
+        sums[${k}] += four_rows(row + ${4 * k}u, block);
+        #end
+    }
+    #for k in range(together // 4)
+    let total${k} = workgroup_sum(place.thread, sums[${k}]);
+    if place.thread == 0u { y[row / 4u + ${k}u] = total${k}; }
+    #end
+}

@@ -1,0 +1,96 @@
+"""Kernels that reduce each row of a matrix of logits, a workgroup a row."""
+
+import numpy as np
+
+import uwgpu
+from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Workload, ceil_div, fold
+
+from ..common import BY_WORKGROUP, limit_trips, roofline_place
+
+wgsl = uwgpu.Shaders(__file__)
+
+HELD = 16
+"""The most loads of a row that a thread keeps in registers."""
+LOADS = 8
+"""Loads in flight in each trip of a loop over a row."""
+
+
+def _axes(columns: int) -> dict[str, uwgpu.Axis]:
+    return {
+        "rows": uwgpu.Count(uwgpu.Auto(4, 2**28 // columns)),
+        "columns": uwgpu.Count(columns, maximum=2**24, help="f32 elements in a row"),
+        "workgroup": uwgpu.Workgroup(256, sweep=uwgpu.powers_of_two(32, 256)),
+    }
+
+
+def _shader(device: Capabilities, name: str, columns: int, workgroup: int) -> str:
+    lanes = 1 if columns % 4 else 4
+    turns = ceil_div(columns, lanes * workgroup)
+    limit_trips(device, 3 * turns)
+    return wgsl(
+        name,
+        workgroup=workgroup,
+        lanes=lanes,
+        cells=columns // lanes,
+        held=turns if turns <= HELD else 0,
+        loads=min(turns, LOADS),
+        subgroups="subgroups" in device.features,
+    )
+
+
+def _whole_rows(initial: Initial, logits: uwgpu.Input, rows: Array) -> Array:
+    return initial(logits, rows[:, None] * logits.shape[1] + np.arange(logits.shape[1]))
+
+
+@uwgpu.benchmark(
+    unit="B/s",
+    group="ml",
+    axes=_axes(4096),
+    counts="The bytes read once plus the bytes written: 8 an element.",
+    plots=[BY_WORKGROUP],
+)
+def softmax(device: Capabilities, rows: int, columns: int, workgroup: int) -> Workload:
+    """The softmax of each row, with the row's maximum subtracted first.
+
+    A row that fits the workgroup's registers is read once, and a longer one three times.
+    """
+    logits = uwgpu.Input(uwgpu.Random("f32", (rows, columns), -8, 8))
+    shares = uwgpu.Output("f32", (rows, columns))
+
+    def reference(initial: Initial, i: Array) -> Array:
+        needed, row = np.unique(i // columns, return_inverse=True)
+        powers = np.exp(_whole_rows(initial, logits, needed))
+        share: Array = powers[row, i % columns] / powers.sum(axis=1)[row]
+        return share
+
+    shader = _shader(device, "softmax.wgsl", columns, workgroup)
+    at = uwgpu.spread(shares.count, min(max(2**19 // columns, 4), 32), 256)
+    return Workload(
+        Dispatch(shader, [logits, shares], fold(rows)),
+        amount=8 * rows * columns,
+        check=Expect(shares, reference, rtol=2e-4, atol=0, at=at),
+        resolved=roofline_place(5 * rows * columns, 8 * rows * columns),
+    )
+
+
+@uwgpu.benchmark(
+    unit="B/s",
+    group="ml",
+    axes=_axes(32768),
+    counts="The bytes read: 4 an element.",
+    plots=[BY_WORKGROUP],
+)
+def argmax(device: Capabilities, rows: int, columns: int, workgroup: int) -> Workload:
+    """The index of each row's first maximum, as greedy decoding takes it."""
+    logits = uwgpu.Input(uwgpu.Random("f32", (rows, columns), -8, 8))
+    winners = uwgpu.Output("u32", rows)
+    shader = _shader(device, "argmax.wgsl", columns, workgroup)
+    return Workload(
+        Dispatch(shader, [logits, winners], fold(rows)),
+        amount=4 * rows * columns,
+        check=Expect(
+            winners,
+            lambda initial, i: [_whole_rows(initial, logits, row).argmax() for row in i[:, None]],
+            at=uwgpu.spread(rows, 16, 2),
+        ),
+    )
