@@ -1,13 +1,21 @@
 """What runs say: charts, comparisons and headline figures. Pure, and free of I/O."""
 
+from .comparison import Comparison, Failure, Pair, compare
 from .headline import Headline, headlines
 from .labels import describe_platform, label_runs, platform_facts
 from .plots import Chart, charts
+from .ranges import Ratio, Verdict
 
 __all__ = [
     "Chart",
+    "Comparison",
+    "Failure",
     "Headline",
+    "Pair",
+    "Ratio",
+    "Verdict",
     "charts",
+    "compare",
     "describe_platform",
     "headlines",
     "label_runs",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from uwgpu_api_types import Plot, Result, Unit, Value, derive_value
 
 from ..quantities import format_settings, format_value
-from .labels import printable
+from .labels import one_line
 from .scales import BYTES, Quantity
 
 TIMES = {"gpu_time": "GPU time", "cpu_time": "CPU time", "overhead": "CPU time less GPU time"}
@@ -43,7 +43,7 @@ class Figure:
 
     def describe(self, mark: Mark) -> str:
         point = format_settings(mark.result.settings, self.byte_axes)
-        return printable(f"{mark.result.benchmark} {point}".strip())
+        return one_line(f"{mark.result.benchmark} {point}".strip())
 
     def reading(self, mark: Mark) -> str:
         """A mark's height in words."""

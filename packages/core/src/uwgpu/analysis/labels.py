@@ -10,7 +10,7 @@ from uwgpu_api_types import Platform, Result, Run, Value
 _SHAPE = re.compile(r"[0-9]{1,10}(x[0-9]{1,10}){1,2}")
 
 
-def printable(text: str) -> str:
+def one_line(text: str) -> str:
     """Text on one line, without the control characters that a terminal obeys and XML forbids."""
     if text.isprintable():
         return text
@@ -50,18 +50,18 @@ def varying(results: Iterable[Result]) -> dict[str, list[Value]]:
 
 def describe_platform(platform: Platform) -> str:
     """The device and the way to it: `NVIDIA H100, Vulkan`."""
-    return printable(", ".join(filter(None, [platform.name, platform.browser or platform.backend])))
+    return one_line(", ".join(filter(None, [platform.name, platform.browser or platform.backend])))
 
 
 def platform_facts(platform: Platform) -> dict[str, str]:
     """Each one-line fact about a platform, by its name. What is not known is empty."""
     facts = platform.model_dump(exclude={"features", "limits"})
-    return {name.replace("_", " "): printable(fact or "") for name, fact in facts.items()}
+    return {name.replace("_", " "): one_line(fact or "") for name, fact in facts.items()}
 
 
 def label_runs(runs: Sequence[Run], names: Sequence[str] | None = None) -> list[str]:
     """A distinct label for each run: its name if one is given, or else its platform."""
-    labels = [printable(name) for name in names or [describe_platform(r.platform) for r in runs]]
+    labels = [one_line(name) for name in names or [describe_platform(r.platform) for r in runs]]
     if max(Counter(labels).values(), default=1) > 1:
         return [f"{number}: {label}" for number, label in enumerate(labels, 1)]
     return labels

@@ -8,7 +8,7 @@ from uwgpu_api_types import BenchmarkInfo, Plot, Result, Run, Unit
 
 from ..quantities import format_settings
 from .figure import Figure, Mark, quantity
-from .labels import by_benchmark, is_number, label_runs, printable, varying
+from .labels import by_benchmark, is_number, label_runs, one_line, varying
 from .scales import Spec
 from .selecting import lay_out
 from .separating import mark_flags, number_repeats
@@ -116,7 +116,7 @@ def _side_by_side(
         for run, result in rated:
             if result.value:
                 point = {axis: value for axis, value in result.settings.items() if axis in axes}
-                label = printable(f"{name} {format_settings(point, info.byte_axes)}".strip())
+                label = one_line(f"{name} {format_settings(point, info.byte_axes)}".strip())
                 mark = Mark(result, run, label, result.value)
                 bars.setdefault((info.group, result.unit), []).append(mark)
     for (group, unit), marks in bars.items():

@@ -7,7 +7,7 @@ from uwgpu_api_types import Plot, Result, Value
 
 from ..quantities import format_setting
 from .figure import Figure, Mark, read
-from .labels import printable, rank, varying
+from .labels import one_line, rank, varying
 
 
 def determines(causes: Iterable[Hashable], effects: Iterable[Hashable]) -> bool:
@@ -95,7 +95,7 @@ def _name(values: Mapping[str, Value | None], byte_axes: Collection[str], bare: 
         for name, value in values.items()
         if value is not None
     ]
-    return printable(" ".join(words))
+    return one_line(" ".join(words))
 
 
 def _disclose(figure: Figure, names: Sequence[str]) -> None:

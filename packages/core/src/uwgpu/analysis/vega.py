@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from ..quantities import format_setting
 from .figure import Figure, Mark
-from .labels import is_number, printable, rank
+from .labels import is_number, one_line, rank
 from .scales import BYTES, Spec, numeric_channel
 
 SCHEMA = "https://vega.github.io/schema/vega-lite/v6.4.json"
@@ -102,7 +102,7 @@ def specify(figure: Figure, width: int) -> Spec:
     spec: Spec = {
         "$schema": SCHEMA,
         "title": {
-            "text": textwrap.wrap(printable(figure.plot.title), int(width / 7.8)),
+            "text": textwrap.wrap(one_line(figure.plot.title), int(width / 7.8)),
             "subtitle": textwrap.wrap(" · ".join(notes), int(width / _CHARACTER)),
         },
         "background": "transparent",
@@ -127,7 +127,7 @@ def _pixels(labels: Sequence[str]) -> float:
 
 def _categories(figure: Figure, marks: Sequence[Mark]) -> dict[object, str]:
     values = sorted(dict.fromkeys(mark.x for mark in marks), key=rank)
-    return {v: printable(format_setting(v, figure.x.unit == BYTES)) for v in values}
+    return {v: one_line(format_setting(v, figure.x.unit == BYTES)) for v in values}
 
 
 def _first_bars(marks: list[Mark], words: dict[object, str]) -> list[Mark]:
