@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import typer
@@ -53,6 +54,13 @@ def read_params(params: Sequence[str] | None, workgroups: Sequence[str] | None) 
     return read
 
 
+def read_number(text: str) -> Fraction:
+    """A number in any form that `-p` takes, and within the range of a float."""
+    if abs(number := parse_number(text)) > 10**30:
+        raise UsageError(f"{text} is beyond 1e30")
+    return number
+
+
 def _is_number(name: str) -> bool:
     kind = Options.model_fields[name].annotation
     return bool({int, float} & {kind, *get_args(kind)})
@@ -86,7 +94,7 @@ def read_options(flags: Mapping[str, object]) -> Options:
     given = {name: value for name, value in flags.items() if value is not None}
     for name in filter(_is_number, given):
         try:
-            given[name] = float(parse_number(str(given[name])))
+            given[name] = float(read_number(str(given[name])))
         except UsageError as error:
             raise UsageError(f"--{name.replace('_', '-')}: {error}") from None
     try:

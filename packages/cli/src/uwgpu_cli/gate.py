@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from uwgpu import Benchmark, Result, UsageError, format_value
-from uwgpu.quantities import parse_number
+
+from .arguments import read_number
 
 _RATE = re.compile(
     r"""(?P<number>.+?) \s*
@@ -31,7 +32,7 @@ class Gate:
         if len(text) > 80 or not (match := _RATE.fullmatch(text.strip())):
             raise malformed
         try:
-            limit = parse_number(match["number"])
+            limit = read_number(match["number"])
         except UsageError:
             raise malformed from None
         if limit <= 0:
@@ -42,6 +43,8 @@ class Gate:
             unit = _UNITS.get(word, f"{word}/s")
         elif match["part"] is not None:
             unit, limit = "s", limit / _PARTS[match["part"].lower()]
+        elif unit == "s" and match["number"][-1].isalpha():
+            raise malformed  # The m of 5m would be read as mega.
         for other, name in units.items():
             if other != unit:
                 raise UsageError(f"--fail-under is in {unit}, but {name} is measured in {other}")

@@ -24,6 +24,7 @@ from uwgpu_api_types import Value
 from .process import WorkerFailed, WorkerProcess
 
 _REFUSALS = {b"UsageError": UsageError, b"NoAdapter": NoAdapter}
+_START_SECONDS = 60
 _ITERATIONS_A_STEP = 20
 """More iterations than any one step of measurement runs, when each is a long one."""
 
@@ -62,9 +63,7 @@ class Supervisor:
         worker.ask(Plan.of(points, options, self._files).model_dump_json(), self._on_print)
         self._working, pause = None, 0.0
         while self._open:
-            iteration = self._working.iteration_seconds if self._working else 0
-            expected = _ITERATIONS_A_STEP * max(iteration, options.watchdog or 0) + pause
-            line = worker.answer(self._timeout + expected + (options.idle_ms or 0) / 1000)
+            line = worker.answer(self._patience() + pause)
             word, _, message = line.partition(b" ")
             if word in _REFUSALS:
                 raise _REFUSALS[word](json.loads(message))
@@ -75,6 +74,13 @@ class Supervisor:
             pause = event.seconds if isinstance(event, Cooldown) else 0
             self._note(event)
             yield event
+
+    def _patience(self) -> float:
+        """The timeout, on top of what the work in hand is known to take."""
+        if self._working is None:
+            return max(self._timeout, _START_SECONDS)
+        iteration = max(self._working.iteration_seconds, self._options.watchdog or 0)
+        return self._timeout + _ITERATIONS_A_STEP * iteration + (self._options.idle_ms or 0) / 1000
 
     def _note(self, event: Event) -> None:
         if isinstance(event, Opened):

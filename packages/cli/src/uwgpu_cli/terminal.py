@@ -1,5 +1,6 @@
 """Consoles that take text as text."""
 
+import os
 import re
 
 from rich.console import Console
@@ -12,8 +13,15 @@ def printable(text: str) -> str:
     return _CONTROL.sub("?", text.replace("\r\n", "\n"))
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """After `| head` has had enough, a run still ends, is saved and gives its verdict."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 def console(*, stderr: bool = False) -> Console:
     """Reads no markup, and breaks no line when its output is piped."""
-    made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    made = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     made.soft_wrap = not made.is_terminal
     return made

@@ -68,7 +68,7 @@ class View:
         self._printing = threading.Lock()
         self._live = Live(
             console=progress,
-            get_renderable=self._render,
+            get_renderable=self.live_part,
             transient=True,
             redirect_stdout=False,
             redirect_stderr=False,
@@ -162,13 +162,17 @@ class View:
             parts.append(f"about {format_duration(elapsed * (1 - share) / share)} left")
         return ", ".join([*parts, printable(self._activity)])
 
-    def _render(self) -> RenderableType:
-        """Called from Rich's own thread, hence the copies."""
+    def live_part(self) -> RenderableType:
+        """The running rows, the finished ones that wait on them, and the progress bar.
+
+        Rich calls it from a thread of its own, hence the copies.
+        """
         active, held = self._active.copy(), self._held.copy()
         room = max(min(_LIVE_ROWS, self._progress.height - 3), 1)
         rows = [] if self._printed or not active else [self._table.header()]
         last = max(active, default=-1)
-        for index in sorted([*active, *(index for index in held if index < last)])[-room:]:
+        beside = sorted((index for index in held if index < last), reverse=True)
+        for index in sorted([*active, *beside][:room]):
             point = self._points[index]
             if row := active.get(index):
                 rows.append(self._table.running(point, row.resolved, row.outcome, row.samples))

@@ -1,0 +1,78 @@
+"""The live view, on events that no quick run could produce."""
+
+import io
+import time
+
+from rich.console import Console
+
+from uwgpu import Benchmark, Count, Platform, Result, select
+from uwgpu.measurement.events import Cooldown, Finished, Opened, Sampled, Started, Working
+from uwgpu_api_types import PassTime
+from uwgpu_cli.view import View
+
+SUBJECT = Benchmark(lambda device: [], "subject", "B/s", {"n": Count(1)})
+
+
+class Screen:
+    def __init__(self, count):
+        self.points = select([SUBJECT], {"n": range(1, count + 1)})
+        self.results, self.progress = io.StringIO(), io.StringIO()
+        self.view = View(self.points, Console(file=self.results), Console(file=self.progress))
+        platform = Platform(host="native", device="Card", backend="Vulkan")
+        self.view.add(Opened(platform=platform, other_adapters=["Other (Metal)"]))
+
+    def finish(self, index, **more):
+        facts = {"unit": "B/s", "amount": 3.02e9, "samples": [1e-3, 1.1e-3], "timer": "gpu"}
+        result = Result(benchmark="subject", status="ok", **facts | more)
+        self.view.add(Finished(index=index, result=result))
+
+    def rows(self):
+        lines = self.results.getvalue().splitlines()
+        return [line.split() for line in lines if line.startswith("subject")]
+
+    def live(self):
+        console = Console(file=io.StringIO(), width=80)
+        console.print(self.view.live_part())
+        return console.file.getvalue().splitlines()
+
+
+def test_rows_are_printed_in_order_and_none_is_lost_at_the_end():
+    screen = Screen(4)
+    with screen.view:
+        screen.finish(1)
+        screen.finish(3)
+        assert screen.rows() == []
+        screen.finish(0)
+        assert [row[-1] for row in screen.rows()] == ["n=1", "n=2"]
+    assert screen.rows()[-1] == ["subject", "3.02", "TB/s", "1.00", "ms", "6.7%", "2", "n=4"]
+    assert "Card (Vulkan)" in screen.results.getvalue()
+    assert "Other (Metal)" in screen.results.getvalue()
+
+
+def test_a_long_sweep_keeps_the_live_part_small_and_tells_the_time_left(monkeypatch):
+    monkeypatch.setattr(time, "monotonic", lambda: 0)
+    screen = Screen(768)
+    for index in range(384):
+        screen.finish(index + 1)
+    for index in (0, 385):
+        screen.view.add(Working(index=index, phase="sampling"))
+        screen.view.add(Started(index=index))
+    screen.view.add(Sampled(index=0, value=7e9, samples=1, verified=True))
+    screen.view.add(Sampled(index=385, value=2e9, samples=1, verified=False))
+    monkeypatch.setattr(time, "monotonic", lambda: 60)
+    *rows, bar = screen.live()
+    assert len(rows) <= 13
+    assert "7.00 GB/s" in rows[1] and "2.00 GB/s (unverified)" in rows[-1]
+    assert "384 of 768 done, about 60 s left" in bar
+
+
+def test_passes_the_wall_clock_and_cooldowns_are_told():
+    screen = Screen(1)
+    screen.view.add(Cooldown(seconds=3))
+    passes = [PassTime(name="up", seconds=3e-4), PassTime(name="down", seconds=1e-4)]
+    screen.finish(0, passes=passes, timer="cpu")
+    *_, row, up, down = screen.results.getvalue().splitlines()
+    assert row.endswith("(wall clock)")
+    assert up.split() == ["pass", "up", "300", "µs", "75%"]
+    assert down.split() == ["pass", "down", "100", "µs", "25%"]
+    assert "pausing for 3 s" in screen.progress.getvalue()

@@ -1,0 +1,37 @@
+"""Runs the real program, as a user's shell does."""
+
+import json
+import os
+import subprocess
+import sys
+
+COMMAND = [sys.executable, "-m", "uwgpu_cli"]
+
+
+def uwgpu(*arguments, status=0, env=None, cwd=None):
+    """The finished process. Asserts its exit status, and that no traceback reached the user."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env={**os.environ, "PYTHONIOENCODING": "utf-8", **(env or {})},
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def results(*arguments, **more):
+    """The results of `uwgpu run`, as its JSON gives them."""
+    return json.loads(uwgpu("run", *arguments, "--json", "-", **more).stdout)["results"]
+
+
+def refusal(*arguments, **more):
+    """The one line with which a bad command is refused."""
+    done = uwgpu(*arguments, status=2, **more)
+    assert done.stdout == ""
+    (line,) = done.stderr.splitlines()
+    assert line.startswith("error: ")
+    return line
