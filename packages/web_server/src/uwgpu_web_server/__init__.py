@@ -1,0 +1,1 @@
+"""The µwgpu website and results server. Start with `app.create_app`."""

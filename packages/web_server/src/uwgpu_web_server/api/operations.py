@@ -1,0 +1,104 @@
+"""An operation is declared once: that reads its request, writes its reply and documents it."""
+
+import inspect
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from flask import Blueprint, Response, request
+from pydantic import TypeAdapter, ValidationError
+
+from uwgpu_api_types import Model
+from uwgpu_api_types.http import Query
+
+from ..errors import Refusal
+from .problems import invalid
+
+Q = TypeVar("Q", bound=Query)
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+def read_query(model: type[Q], *ignored: str) -> Q:
+    """The current request's query string as a model. Refuses a key that neither knows."""
+    try:
+        return model.from_query(p for p in request.args.items(multi=True) if p[0] not in ignored)
+    except ValidationError as error:
+        raise invalid(error) from None
+
+
+def _read_body(model: type[Model]) -> Model:
+    # Another site's page cannot send this type without the server's consent.
+    if not request.is_json:
+        raise Refusal(415, "it must be application/json", "Content-Type")
+    data = request.get_data(cache=False)
+    try:
+        return model.model_validate_json(data.decode(json.detect_encoding(data)))
+    except UnicodeDecodeError:
+        raise Refusal(400, "it is not JSON text", "body") from None
+    except ValidationError as error:
+        raise invalid(error) from None
+
+
+@dataclass(frozen=True)
+class Operation:
+    method: str
+    path: str
+    name: str
+    description: str
+    query: type[Query] | None
+    body: type[Model] | None
+    reply: Any
+    """A type that is sent as JSON, a media type, or None."""
+    statuses: Mapping[int, str]
+    headers: Mapping[str, Mapping[str, object]]
+    bearer: bool
+
+
+@dataclass
+class Operations:
+    blueprint: Blueprint
+    declared: list[Operation] = field(default_factory=list)
+
+    def __call__(
+        self,
+        route: str,
+        reply: Any = None,
+        statuses: Mapping[int, str] = {200: "The answer."},
+        headers: Mapping[str, Mapping[str, object]] = {},
+        bearer: bool = False,
+    ) -> Callable[[View], View]:
+        """Decorates a view, whose arguments `query` and `body` are read as their annotations.
+
+        It returns a Response, or a value of the type `reply`: its return annotation by default.
+        """
+        method, path = route.split()
+
+        def register(view: View) -> View:
+            hints = inspect.get_annotations(view)
+            query, body, returned = hints.get("query"), hints.get("body"), hints["return"]
+            adapter = None if returned is Response else TypeAdapter(returned)
+
+            def respond(**arguments: object) -> Response:
+                read = read_query(query or Query)
+                arguments |= {"query": read} if query else {}
+                arguments |= {"body": _read_body(body)} if body else {}
+                answer: Any = view(**arguments)
+                if adapter:
+                    return Response(adapter.dump_json(answer), mimetype="application/json")
+                response: Response = answer
+                return response
+
+            name, description = view.__name__, inspect.getdoc(view) or ""
+            rule = re.sub(r"\{(\w+)\}", r"<\1>", path)
+            self.blueprint.add_url_rule(rule, name, respond, methods=[method])
+            sent = returned if adapter else reply
+            self.declared.append(
+                Operation(
+                    method, path, name, description, query, body, sent, statuses, headers, bearer
+                )
+            )
+            return view
+
+        return register

@@ -1,0 +1,203 @@
+"""The operations. Their docstrings go into the OpenAPI document."""
+
+import functools
+import hmac
+import json
+import re
+
+from flask import Blueprint, Response, request
+
+from uwgpu_api_types import Run
+from uwgpu_api_types.http import (
+    API,
+    SECRET_HEADER,
+    SECRET_PATTERN,
+    BenchmarkEntry,
+    BenchmarkFilters,
+    BenchmarkStats,
+    Choices,
+    Curves,
+    Devices,
+    Entries,
+    ExportQuery,
+    Filters,
+    Health,
+    Profile,
+    Rank,
+    RankQuery,
+    Ranks,
+    Receipt,
+    RecentQuery,
+    RecentRuns,
+    Recommendation,
+    RecommendationQuery,
+    StatsQuery,
+    Upload,
+    new_secret,
+)
+
+from ..errors import Refusal
+from ..queries import Queries
+from ..storage.backup import snapshot
+from ..store import Store
+from .downloads import Downloads
+from .openapi import document
+from .operations import Operations
+
+_EXPORTS = 3
+_CSV, _PARQUET, _BINARY = "text/csv", "application/vnd.apache.parquet", "application/octet-stream"
+
+
+def blueprint(store: Store, admin_token: str | None) -> Blueprint:
+    operation = Operations(Blueprint("api", __name__))
+    _runs(operation, store, admin_token)
+    _rankings(operation, store.queries)
+    _files(operation, store, admin_token)
+
+    @operation("GET /healthz")
+    def health() -> Health:
+        """Whether the server is up, and its database answers."""
+        with store.database.cursor():
+            return Health()
+
+    described = functools.cache(lambda: json.dumps(document(operation.declared)))
+
+    @operation.blueprint.get("/openapi.json")
+    def openapi() -> Response:
+        return Response(described(), mimetype="application/json")
+
+    return operation.blueprint
+
+
+def _bearer() -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Refusal(401, "send `Bearer` and the secret", "Authorization")
+    return token.strip()
+
+
+def _is_admin(admin_token: str | None) -> bool:
+    token = _bearer()
+    return bool(admin_token and hmac.compare_digest(token.encode(), admin_token.encode()))
+
+
+def _runs(operation: Operations, store: Store, admin_token: str | None) -> None:
+    secret_schema = {
+        "type": "string",
+        "pattern": SECRET_PATTERN,
+        "description": "The run's secret, if the client makes it. A retry then gets it back.",
+    }
+
+    @operation(
+        f"POST {API}/runs",
+        Receipt,
+        {201: "Stored.", 200: "It was stored already.", 409: "The id has other content."},
+        headers={SECRET_HEADER: secret_schema},
+    )
+    def add_run(body: Upload) -> Response:
+        """Stores a run, whole. The reply comes once it is committed."""
+        secret = request.headers.get(SECRET_HEADER) or new_secret()
+        if not re.match(SECRET_PATTERN, secret):
+            raise Refusal(422, "it must be 32 to 128 letters, digits, - or _", SECRET_HEADER)
+        created, receipt = store.add(body, secret)
+        headers = {"Location": f"{API}/runs/{body.id}", "Cache-Control": "no-store"}
+        status = 201 if created else 200
+        return Response(receipt.model_dump_json(), status, headers, "application/json")
+
+    @operation(f"GET {API}/runs")
+    def recent_runs(query: RecentQuery) -> RecentRuns:
+        """The latest runs."""
+        return store.queries.recent(query.limit)
+
+    @operation(f"GET {API}/runs/{{id}}")
+    def get_run(id: str) -> Run:
+        """A run with its raw samples. Saved, it is a run file."""
+        return store.queries.run(id)
+
+    @operation(f"DELETE {API}/runs/{{id}}", statuses={204: "Deleted."}, bearer=True)
+    def delete_run(id: str) -> Response:
+        """Deletes a run, given its secret or the admin token."""
+        store.delete(id, None if _is_admin(admin_token) else _bearer())
+        return Response(status=204)
+
+
+def _rankings(operation: Operations, queries: Queries) -> None:
+    one = f"GET {API}/benchmarks/{{name}}"
+
+    @operation(f"GET {API}/benchmarks")
+    def list_benchmarks() -> list[BenchmarkEntry]:
+        """The benchmarks that this server ranks."""
+        return queries.catalog()
+
+    @operation(f"{one}/stats")
+    def stats(name: str, query: StatsQuery) -> BenchmarkStats:
+        """Count, quartiles and best, by parameters and by device."""
+        return queries.stats(name, query, query.limit)
+
+    @operation(f"{one}/choices")
+    def benchmark_choices(name: str, query: BenchmarkFilters) -> Choices:
+        """The values that each filter has among this benchmark's results."""
+        return queries.choices(name, query)
+
+    @operation(f"{one}/rank")
+    def rank(name: str, query: RankQuery) -> Rank:
+        """Where a value ranks. An axis that `param` does not name is at its default."""
+        return queries.rank(name, query.value, query)
+
+    @operation(f"{one}/recommendation")
+    def recommendation(name: str, query: RecommendationQuery) -> Recommendation:
+        """Which workgroup size, or value of another swept axis, to ship."""
+        return queries.recommendation(name, query, query.axis)
+
+    @operation(f"{one}/curves")
+    def curves(name: str, query: BenchmarkFilters) -> Curves:
+        """The runs that the benchmark's plots are drawn from."""
+        return queries.curves(name, query)
+
+    @operation(f"GET {API}/choices")
+    def choices(query: Filters) -> Choices:
+        """The values that each filter has among all runs."""
+        return queries.choices(None, query)
+
+    @operation(f"GET {API}/devices")
+    def devices(query: Filters) -> Devices:
+        """Devices across the headline benchmarks."""
+        return queries.devices(query)
+
+    @operation(f"GET {API}/profile")
+    def profile(query: Filters) -> Profile:
+        """Every benchmark at its default point, for the selected platforms together."""
+        return queries.profile(query)
+
+    @operation(f"GET {API}/runs/{{id}}/ranks")
+    def run_ranks(id: str, query: Filters) -> Ranks:
+        """Where each result of a stored run ranks."""
+        return Ranks(ranks=queries.run_ranks(id, query))
+
+    @operation(f"POST {API}/ranks")
+    def ranks(query: Filters, body: Entries) -> Ranks:
+        """Where values rank. Nothing is stored."""
+        return Ranks(ranks=queries.ranks(body, query))
+
+
+def _files(operation: Operations, store: Store, admin_token: str | None) -> None:
+    exports, backups = Downloads(_EXPORTS), Downloads(1)
+
+    @operation(f"GET {API}/export.csv", _CSV)
+    def export_csv(query: ExportQuery) -> Response:
+        """A row for each result, with its platform and its raw samples."""
+        name = f"{query.benchmark or 'results'}.csv"
+        return exports.send(store.queries.export(query).csv(), name, _CSV)
+
+    @operation(f"GET {API}/export.parquet", _PARQUET)
+    def export_parquet(query: ExportQuery) -> Response:
+        """The same rows as the CSV, typed, and with text exactly as it was sent."""
+        name = f"{query.benchmark or 'results'}.parquet"
+        return exports.send(store.queries.export(query).parquet(), name, _PARQUET)
+
+    @operation(f"GET {API}/backup", _BINARY, bearer=True)
+    def backup() -> Response:
+        """The whole database as of one moment, as a DuckDB file. Needs the admin token."""
+        if not _is_admin(admin_token):
+            raise Refusal(403, "this is not the admin token, or none is set", "Authorization")
+        return backups.send(snapshot(store.database), "results.duckdb", _BINARY)

@@ -1,0 +1,169 @@
+"""Counts, quartiles and bests: by parameters, by device, and across benchmarks."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from uwgpu import Benchmark
+from uwgpu_api_types import Value
+from uwgpu_api_types.http import (
+    BenchmarkFilters,
+    BenchmarkStats,
+    Choices,
+    Device,
+    Devices,
+    DeviceStats,
+    Filters,
+    ParamsStats,
+    Profile,
+    Summary,
+)
+
+from ..admission import params_text
+from ..storage.database import Database
+from .scope import BROWSER_NAME, PLATFORM_FILTERS, Scope
+
+MAX_CHOICES = 2_000
+MAX_DEVICES = 2_000
+_MAX_SIZES = 16
+_FIGURES = "count(*) AS n, quantile_cont(r.value, [0, 0.25, 0.5, 0.75, 1]) AS quantiles"
+
+
+def _summary(benchmark: Benchmark, count: int, quantiles: Sequence[float]) -> dict[str, Any]:
+    least, q1, median, q3, most = quantiles
+    best = least if benchmark.unit == "s" else most
+    return {"count": count, "q1": q1, "median": median, "q3": q3, "best": best}
+
+
+def in_order(values: Iterable[Value]) -> list[Value]:
+    """Numbers by size, then text with its numbers by size: 8, 64, 4x32, 16x16, auto."""
+
+    def key(value: Value) -> tuple[bool, list[Any]]:
+        if not isinstance(value, str):
+            return False, [value]
+        return True, [int(s) if i % 2 else s for i, s in enumerate(re.split("([0-9]+)", value))]
+
+    return sorted(values, key=key)
+
+
+def stats(
+    database: Database, benchmark: Benchmark, filters: BenchmarkFilters, limit: int
+) -> BenchmarkStats:
+    scope = Scope.of_benchmark(benchmark, filters)
+    rows = database.rows(
+        f"""
+        WITH groups AS (
+            SELECT p.params, h.device, h.model_known, {_FIGURES}, list(DISTINCT p.sizes) AS sizes
+            FROM {scope.results} WHERE r.value IS NOT NULL
+            GROUP BY GROUPING SETS ((p.params), (p.params, h.device, h.model_known))
+        )
+        SELECT params, device, model_known, n, quantiles, list_sort(sizes)[:{_MAX_SIZES}],
+               sum(n) OVER (PARTITION BY device IS NULL)
+        FROM (SELECT *, max(n) OVER (PARTITION BY params) AS popularity FROM groups)
+        QUALIFY row_number() OVER (
+            PARTITION BY device IS NULL
+            ORDER BY params <> $defaults, -popularity, params, $sign * quantiles[3], device
+        ) <= $limit + 1
+        ORDER BY params <> $defaults, -popularity, params, $sign * quantiles[3], device""",
+        scope.arguments
+        | {
+            "defaults": params_text(benchmark.defaults),
+            "sign": 1 if benchmark.unit == "s" else -1,
+            "limit": limit,
+        },
+    )
+    by_params, by_device = [], []
+    for params, device, known, count, quantiles, sizes, _ in rows:
+        chosen = [json.loads(text) for text in in_order(sizes) if isinstance(text, str)]
+        figures = _summary(benchmark, count, quantiles)
+        figures |= {"params": json.loads(params), "sizes": list(filter(None, chosen))}
+        if device is None:
+            by_params.append(ParamsStats(**figures))
+        else:
+            by_device.append(DeviceStats(device=device, model_known=known, **figures))
+    return BenchmarkStats(
+        benchmark=benchmark.name,
+        version=filters.version or benchmark.version,
+        unit=benchmark.unit,
+        count=rows[0][-1] if rows else 0,
+        by_params=by_params[:limit],
+        by_device=by_device[:limit],
+        truncated=len(by_device) > limit,
+    )
+
+
+def choices(database: Database, benchmark: Benchmark | None, filters: Filters) -> Choices:
+    """What there is to choose from. Only the filters that widen or switch the rankings count."""
+    scope = Scope.of(Filters(software=filters.software, quick=filters.quick, small=filters.small))
+    scope.require(unchecked=filters.unchecked)
+    columns = [BROWSER_NAME if name == "browser" else name for name in PLATFORM_FILTERS]
+    lists = ", ".join(f"coalesce(list(DISTINCT {column}), [])" for column in columns)
+    if benchmark is None:
+        (found,) = database.rows(f"SELECT {lists}, [] FROM {scope.platforms}")
+    else:
+        scope.require(benchmark=benchmark.name)
+        (found,) = database.rows(
+            f"""WITH used AS (
+                    SELECT DISTINCT r.platform, r.point FROM {scope.results}
+                    WHERE r.value IS NOT NULL
+                )
+                SELECT {lists}, (
+                    SELECT coalesce(list(DISTINCT (version, params)), []) FROM points
+                    WHERE id IN (SELECT point FROM used)
+                )
+                FROM platforms WHERE id IN (SELECT platform FROM used)""",
+            scope.arguments,
+        )
+    *labels, points = found
+    shown = getattr(filters, "version", None) or (benchmark and benchmark.version)
+    values: dict[str, set[Value]] = defaultdict(set)
+    for version, params in points:
+        for name, value in json.loads(params).items() if version == shown else ():
+            values[name].add(value)
+    return Choices(
+        **{
+            name: sorted(filter(None, texts), key=str.casefold)[:MAX_CHOICES]
+            for name, texts in zip(PLATFORM_FILTERS, labels, strict=True)
+        },
+        version=sorted({version for version, _ in points}),
+        params={name: in_order(seen)[:MAX_CHOICES] for name, seen in values.items()},
+    )
+
+
+def devices(database: Database, benchmarks: Sequence[Benchmark], filters: Filters) -> Devices:
+    scope, by_name = Scope.of_defaults(benchmarks, filters), {b.name: b for b in benchmarks}
+    found: dict[tuple[str, bool], dict[str, Summary]] = defaultdict(dict)
+    for device, known, name, count, quantiles in database.rows(
+        f"""SELECT h.device, h.model_known, p.benchmark, {_FIGURES}
+            FROM {scope.results} WHERE r.value IS NOT NULL GROUP BY ALL ORDER BY ALL""",
+        scope.arguments,
+    ):
+        found[device, known][name] = Summary(**_summary(by_name[name], count, quantiles))
+
+    def slowness(device: Device) -> list[float]:
+        return [
+            (s.median if b.unit == "s" else -s.median) if s else math.inf
+            for b in benchmarks
+            for s in [device.benchmarks.get(b.name)]
+        ]
+
+    listed = [Device(device=d, model_known=k, benchmarks=found[d, k]) for d, k in found]
+    return Devices(benchmarks=list(by_name), devices=sorted(listed, key=slowness)[:MAX_DEVICES])
+
+
+def profile(database: Database, benchmarks: Sequence[Benchmark], filters: Filters) -> Profile:
+    scope = Scope.of_defaults(benchmarks, filters)
+    rows = database.rows(
+        f"""SELECT p.benchmark, {_FIGURES} FROM {scope.results}
+            WHERE r.value IS NOT NULL GROUP BY ALL""",
+        scope.arguments,
+    )
+    found = {name: figures for name, *figures in rows}
+    return Profile(
+        benchmarks={
+            b.name: Summary(**_summary(b, *found[b.name])) for b in benchmarks if b.name in found
+        }
+    )

@@ -1,0 +1,146 @@
+"""The server process: waitress, with errors as JSON and a shutdown that finishes what it began."""
+
+import contextlib
+import errno
+import gc
+import logging
+import os
+import signal
+import socket
+import time
+from typing import Any
+
+from waitress import create_server, wasyncore
+from waitress.channel import HTTPChannel
+from waitress.task import ErrorTask
+
+from uwgpu_api_types.http import MAX_BODY_BYTES, Problem
+
+from .api.problems import TOO_LARGE
+from .app import create_app, store_of
+from .errors import CannotStart
+from .settings import Settings
+
+DRAIN_SECONDS = 20
+_LINGER_SECONDS = 5
+_READ_THREADS = 16
+"""Beyond one for each upload that may wait, so that a full queue does not stop readers."""
+
+
+class _ErrorTask(ErrorTask):
+    """The reply to a request that waitress refuses before the app sees it."""
+
+    def execute(self) -> None:
+        error: Any = self.request.error
+        too_large = Problem(error=TOO_LARGE, field="body")
+        problem = too_large if error.code == 413 else Problem(error=error.reason.lower())
+        body = problem.model_dump_json().encode()
+        self.status, self.content_length = f"{error.code} {error.reason}", len(body)
+        self.response_headers.append(("Content-Type", "application/json"))
+        self.set_close_on_finish()
+        self.channel.refused = error.code == 413  # type: ignore[attr-defined]
+        self.write(body)
+
+
+class _Lingering(wasyncore.dispatcher):
+    """Discards the rest of a refused body. Closing on unread bytes would erase the reply."""
+
+    def __init__(self, connection: socket.socket, map: Any) -> None:
+        super().__init__(connection, map)
+        self._until = time.monotonic() + _LINGER_SECONDS
+
+    def handle_read(self) -> None:
+        self.recv(2**20)
+
+    def writable(self) -> bool:
+        return time.monotonic() > self._until
+
+    def handle_close(self) -> None:
+        self.close()
+
+    handle_write = handle_close
+
+
+class _Channel(HTTPChannel):
+    error_task_class = _ErrorTask
+    refused = False
+
+    def handle_close(self) -> None:
+        if self.refused and self.socket:
+            self.refused = False
+            with contextlib.suppress(OSError):
+                self.socket.shutdown(socket.SHUT_WR)
+                _Lingering(self.socket.dup(), self._map)  # type: ignore[attr-defined]
+        super().handle_close()
+
+    def writable(self) -> bool:
+        # While a worker holds the output it sends it too. Polling meanwhile would spin, and
+        # keep the interpreter from that very worker.
+        if not super().writable() or not self.outbuf_lock.acquire(blocking=False):
+            return False
+        self.outbuf_lock.release()
+        return True
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.request or self.requests or self.total_outbufs_len)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, UnicodeError, TypeError) as error:
+        number = getattr(error, "errno", None) or 0
+        if number == errno.EADDRINUSE:
+            raise CannotStart(f"port {port} is in use; choose another by --port") from None
+        cause = os.strerror(number) if number > 0 else "there is no such address"
+        raise CannotStart(f"cannot listen on {host} port {port}: {cause}") from None
+
+
+def serve(settings: Settings) -> None:
+    """Serves until SIGTERM or Ctrl-C, then answers the requests that have begun."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    listener = _listen(settings.host, settings.port)
+    app = create_app(settings)
+    sockets: dict[int, Any] = {}
+    server: Any = create_server(
+        app,
+        map=sockets,
+        sockets=[listener],
+        threads=settings.queue + _READ_THREADS,
+        connection_limit=500,
+        channel_timeout=60,
+        recv_bytes=2**18,
+        max_request_body_size=MAX_BODY_BYTES + 1,
+        max_request_header_size=2**15,
+        outbuf_high_watermark=2**22,
+        clear_untrusted_proxy_headers=False,  # The app reads them only if `proxies` is set.
+        log_socket_errors=False,
+        ident="uwgpu",
+    )
+    server.channel_class = _Channel
+    stops: list[int] = []
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: stops.append(number))
+    gc.freeze()  # Uploads make many objects, and each collection would walk the app's again.
+
+    def poll(seconds: float) -> None:
+        wasyncore.loop(seconds, use_poll=True, map=sockets, count=1)
+
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    database = store_of(app).database.path
+    print(f"Serving on http://{host}:{server.effective_port} with {database}", flush=True)
+    while not stops:
+        poll(0.2)
+
+    wasyncore.dispatcher.close(server)  # The listener alone: workers still need the trigger.
+    deadline = time.monotonic() + DRAIN_SECONDS
+    while len(stops) < 2 and time.monotonic() < deadline:
+        poll(0.05)
+        channels = list(server.active_channels.values())
+        if not any(channel.busy for channel in channels):
+            break
+    wasyncore.close_all(sockets)
+    store_of(app).close()

@@ -1,0 +1,1 @@
+"""The DuckDB file: its schema, its one writer, and copies of it."""

@@ -1,0 +1,131 @@
+"""Owns the file, lends cursors, and opens the file again after DuckDB has given up on it."""
+
+import logging
+import re
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from ..errors import CannotStart, Unavailable
+from .schema import migrate, supported_version
+
+log = logging.getLogger(__name__)
+
+_READERS = 4
+"""Queries at one time. They share the memory limit, and more would only take turns."""
+_FAULTS = (duckdb.OperationalError, duckdb.FatalException, duckdb.InternalError)
+
+
+def literal(text: object) -> str:
+    """A string for the statements that take no parameter."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def _connect(path: Path, read_only: bool, memory_mib: int) -> DuckDBPyConnection:
+    connection = duckdb.connect(
+        config={
+            "memory_limit": f"{memory_mib}MiB",
+            "temp_directory": f"{path}.tmp",
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+        }
+    )
+    try:
+        options = "READ_ONLY" if read_only else "READ_WRITE"
+        connection.execute(f"ATTACH {literal(path)} AS store (TYPE duckdb, {options}); USE store")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+@contextmanager
+def _explained(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.Error, OSError, CannotStart) as error:
+        cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
+        if re.search("set lock on file|already open in|used by another process", str(error)):
+            cause = "another process has it open; stop that server, or choose another file by --db"
+        raise CannotStart(f"cannot use {path}: {cause}") from None
+
+
+def verify(path: Path, called: str) -> int:
+    """Reads every row of a file, which checks its blocks' checksums. Returns its count of runs."""
+    with _explained(called), _connect(path, True, 512) as connection:
+        if not supported_version(connection):
+            raise CannotStart("it is empty")
+        for (table,) in connection.execute("SHOW TABLES").fetchall():
+            connection.execute("SELECT max(hash(t)) FROM query_table(?) t", [table]).fetchall()
+        count: int = connection.execute("SELECT count(*) FROM runs").fetchall()[0][0]
+        return count
+
+
+class Database:
+    def __init__(self, path: Path, memory_mib: int = 512) -> None:
+        self.path, self._memory_mib = path.expanduser().absolute(), memory_mib
+        self._readers = threading.Semaphore(_READERS)
+        self._state = threading.Condition()
+        self._lent, self._broken, self._closed = 0, False, False
+        with _explained(self.path):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            if self.path.is_file() and not self.path.stat().st_size:
+                self.path.unlink()  # DuckDB takes an empty file for a damaged one.
+            if self.path.exists():
+                # Only read at first: opening to write folds the log into the file.
+                with _connect(self.path, True, memory_mib) as connection:
+                    supported_version(connection)
+            self._connection = _connect(self.path, False, memory_mib)
+            migrate(self._connection)
+
+    @contextmanager
+    def cursor(self) -> Iterator[DuckDBPyConnection]:
+        """A connection for one thread. A fault of the disk or of memory becomes a 503."""
+        lent = False
+        try:
+            with self._state:
+                if self._broken:
+                    self._reopen()
+                if self._closed:
+                    raise Unavailable("the server is shutting down")
+                self._lent, lent = self._lent + 1, True
+                cursor = self._connection.cursor()
+            with cursor:
+                yield cursor.execute("USE store")
+        except _FAULTS as error:
+            log.error("The database failed: %s", str(error).splitlines()[0])
+            # A checkpoint that fails, as on a full disk, invalidates the open database.
+            self._broken |= not isinstance(error, duckdb.OperationalError)
+            raise Unavailable("the server's storage is full or failing; try later", 30) from None
+        finally:
+            with self._state:
+                self._lent -= lent
+                self._state.notify_all()
+
+    def rows(self, sql: str, arguments: Mapping[str, object] | None = None) -> list[Any]:
+        """The rows of a query. Of the `$name` arguments, it takes those that it mentions."""
+        with self._readers, self.cursor() as cursor:
+            return cursor.execute(sql, mentioned(sql, arguments or {})).fetchall()
+
+    def _reopen(self) -> None:
+        self._state.wait_for(lambda: not self._lent)
+        if self._broken and not self._closed:
+            self._connection.close()
+            self._connection = _connect(self.path, False, self._memory_mib)
+            self._broken = False
+
+    def close(self) -> None:
+        with self._state:
+            self._closed = True
+            if self._state.wait_for(lambda: not self._lent, timeout=5):
+                self._connection.close()
+
+
+def mentioned(sql: str, arguments: Mapping[str, object]) -> dict[str, object]:
+    return {name: arguments[name] for name in re.findall(r"\$(\w+)", sql)}

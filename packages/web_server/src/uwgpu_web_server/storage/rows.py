@@ -1,0 +1,128 @@
+"""A run as rows, and rows as a run."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from uuid import UUID
+
+from pydantic import TypeAdapter
+
+from uwgpu_api_types import Platform, Result, Run
+
+from ..admission import Placement, Point
+from .database import Database
+
+RESULT_COLUMNS = {
+    "benchmark": "VARCHAR",
+    "version": "INTEGER",
+    "params": "JSON",
+    "quick": "BOOLEAN",
+    "unchecked": "BOOLEAN",
+    "resolved": "JSON",
+    "status": "VARCHAR",
+    "message": "VARCHAR",
+    "unit": "VARCHAR",
+    "value": "DOUBLE",
+    "amount": "DOUBLE",
+    "samples": "DOUBLE[]",
+    "throttled_samples": "DOUBLE[]",
+    "cpu_samples": "DOUBLE[]",
+    "timer": "VARCHAR",
+    "stop_reason": "VARCHAR",
+    "passes": "JSON",
+}
+"""The fields of a result that are stored."""
+
+_RESULTS = TypeAdapter(list[Result])
+_NOT_STORED = {"__all__": Result.model_fields.keys() - RESULT_COLUMNS.keys()}
+
+
+class PlatformRow(NamedTuple):
+    device: str
+    model_known: bool
+    vendor: str
+    backend: str
+    os: str
+    browser: str
+    host: str
+    software: bool
+
+    @classmethod
+    def of(cls, platform: Platform) -> "PlatformRow":
+        return cls(
+            platform.name,
+            bool(platform.device),
+            platform.vendor,
+            platform.backend,
+            platform.os,
+            platform.browser or "",
+            platform.host,
+            platform.adapter_type == "software",
+        )
+
+
+def hash_secret(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class NewRun:
+    """A run ready to be written. Making it is the request's work, and not the writer's."""
+
+    id: UUID
+    secret_hash: str
+    platform: PlatformRow
+    points: list[Point | None]
+    header: str
+    results: str
+
+    @classmethod
+    def of(cls, run: Run, placements: Sequence[Placement], secret: str) -> "NewRun":
+        return cls(
+            run.id,
+            hash_secret(secret),
+            PlatformRow.of(run.platform),
+            [None if isinstance(placement, str) else placement for placement in placements],
+            run.model_dump_json(include={"schema_version", "id", "created_at", "platform"}),
+            _RESULTS.dump_json(run.results, exclude=_NOT_STORED).decode(),
+        )
+
+    def as_run(self) -> Run:
+        """The run as it reads once it is stored."""
+        return _assemble(self.header, json.loads(self.results))
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    number: int
+    secret_hash: str
+    run: Run
+    ranked: list[bool]
+    """For each result, whether it was given a point when it arrived."""
+
+
+def _assemble(header: str, results: list[object]) -> Run:
+    return Run.model_validate({**json.loads(header), "results": results})
+
+
+def load(database: Database, run_id: UUID, only: Sequence[str] = ()) -> StoredRun | None:
+    """A stored run: whole, or with `only` the results of some benchmarks."""
+    fields = ", ".join(f"'{name}', {name}::{kind}" for name, kind in RESULT_COLUMNS.items())
+    with database.cursor() as cursor:
+        cursor.begin()
+        found = cursor.execute(
+            "SELECT run, secret_hash, header FROM runs WHERE id = ?", [run_id]
+        ).fetchall()
+        if not found:
+            return None
+        number, secret_hash, header = found[0]
+        rows = cursor.execute(
+            f"""SELECT json_object({fields}), point IS NOT NULL FROM results
+                WHERE run = $run AND (len($only::VARCHAR[]) = 0 OR benchmark IN $only::VARCHAR[])
+                ORDER BY position""",
+            {"run": number, "only": list(only)},
+        ).fetchall()
+    run = _assemble(header, [json.loads(text) for text, _ in rows])
+    return StoredRun(number, secret_hash, run, [ranked for _, ranked in rows])

@@ -1,0 +1,195 @@
+"""The one writer. Whatever arrives during a commit goes into the next one together."""
+
+import json
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from queue import SimpleQueue
+from typing import Any
+from uuid import UUID
+
+from duckdb import DuckDBPyConnection
+
+from ..admission import Point
+from ..errors import Refusal, Unavailable
+from .database import Database, literal
+from .rows import RESULT_COLUMNS, NewRun, PlatformRow
+
+_BATCH_BYTES = 8 * 2**20
+_REMEMBERED = 50_000
+_SQL_TYPES = {str: "VARCHAR", int: "INTEGER", bool: "BOOLEAN"}
+
+_RUN_COLUMNS = {
+    "run": "INTEGER",
+    "id": "UUID",
+    "secret_hash": "VARCHAR",
+    "platform": "INTEGER",
+    "results": "INTEGER",
+    "bytes": "INTEGER",
+    "header": "VARCHAR",
+}
+_RESULTS_OF_RUN = {
+    "run": "INTEGER",
+    "platform": "INTEGER",
+    "points": "INTEGER[]",
+    "results": [RESULT_COLUMNS],
+}
+
+
+def from_json(argument: str, columns: object) -> str:
+    """A table from an argument that holds a JSON array: by far the quickest way in."""
+    shape = literal(json.dumps([columns]))
+    return f"(SELECT unnest(from_json_strict({argument}, {shape}), max_depth := 2))"
+
+
+class _Numbering:
+    """Gives each distinct row of `platforms` or `points` a number."""
+
+    def __init__(self, table: str, row: type[Any]) -> None:
+        self.known: dict[Any, int] = {}
+        names = ", ".join(row._fields)
+        given = from_json("$1", {name: _SQL_TYPES[t] for name, t in row.__annotations__.items()})
+        self._insert = f"""
+            INSERT INTO {table} BY NAME
+            SELECT *, row_number() OVER () + (SELECT coalesce(max(id), 0) FROM {table}) AS id
+            FROM {given} ANTI JOIN {table} USING ({names})"""
+        self._select = f"SELECT id, {names} FROM {table} SEMI JOIN {given} USING ({names})"
+
+    def learn(self, cursor: DuckDBPyConnection, rows: Iterable[Any]) -> dict[Any, int]:
+        if len(self.known) > _REMEMBERED:
+            self.known.clear()
+        if new := dict.fromkeys(row for row in rows if row and row not in self.known):
+            given = [json.dumps([row._asdict() for row in new])]
+            cursor.execute(self._insert, given)
+            found = cursor.execute(self._select, given).fetchall()
+            self.known |= {row[1:]: row[0] for row in found}
+        return self.known
+
+
+class Writer:
+    def __init__(self, database: Database, queue: int) -> None:
+        self._database = database
+        self._room = threading.Semaphore(queue)
+        self._queue: SimpleQueue[tuple[NewRun, Future[bool]] | None] = SimpleQueue()
+        self._writing = threading.Lock()
+        self._platforms = _Numbering("platforms", PlatformRow)
+        self._points = _Numbering("points", Point)
+        self._thread = threading.Thread(target=self._work, name="writer", daemon=True)
+        self._thread.start()
+
+    def add(self, run: NewRun) -> bool:
+        """Returns once a run of this id is committed: True if it is this one."""
+        if not self._room.acquire(blocking=False):
+            raise Unavailable("too many runs are waiting to be stored; try again", 1)
+        try:
+            outcome: Future[bool] = Future()
+            self._queue.put((run, outcome))
+            return outcome.result()
+        finally:
+            self._room.release()
+
+    def delete(self, run_id: UUID, secret_hash: str | None) -> None:
+        """Removes a run if it has this secret, or in any case if none is given."""
+        with self._transaction() as cursor:
+            found = cursor.execute(
+                "SELECT run, platform, secret_hash FROM runs WHERE id = ?", [run_id]
+            ).fetchall()
+            if found and secret_hash in (None, found[0][2]):
+                number, platform, _ = found[0]
+                cursor.execute("DELETE FROM results WHERE run = ?", [number])
+                cursor.execute("DELETE FROM runs WHERE run = ?", [number])
+                cursor.execute(
+                    "DELETE FROM platforms WHERE id = ? AND id NOT IN (SELECT platform FROM runs)",
+                    [platform],
+                )
+                self._platforms.known.clear()
+                return
+        if found:
+            raise Refusal(403, "this is not the run's secret", "Authorization")
+        raise Refusal(404, "there is no such run", "id")
+
+    def close(self) -> None:
+        """Commits what is waiting."""
+        self._queue.put(None)
+        self._thread.join()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[DuckDBPyConnection]:
+        with self._writing, self._database.cursor() as cursor:
+            try:
+                cursor.begin()
+                yield cursor
+                cursor.commit()
+            except BaseException:
+                # Closing the cursor rolls back, and takes the new numbers with it.
+                self._platforms.known.clear()
+                self._points.known.clear()
+                raise
+
+    def _work(self) -> None:
+        while first := self._queue.get():
+            batch, size = [first], len(first[0].results)
+            while size < _BATCH_BYTES and not self._queue.empty():
+                if (waiting := self._queue.get()) is None:
+                    self._queue.put(None)
+                    break
+                batch.append(waiting)
+                size += len(waiting[0].results)
+            self._commit(batch)
+
+    def _commit(self, batch: Sequence[tuple[NewRun, Future[bool]]]) -> None:
+        try:
+            with self._transaction() as cursor:
+                written = self._insert(cursor, [run for run, _ in batch])
+        except Exception as error:
+            if len(batch) > 1 and not isinstance(error, Unavailable):
+                for alone in batch:  # One run's fault must not fail the others.
+                    self._commit([alone])
+            else:
+                for _, outcome in batch:
+                    outcome.set_exception(error)
+        else:
+            for run, outcome in batch:
+                outcome.set_result(written.get(run.id) is run)
+
+    def _insert(self, cursor: DuckDBPyConnection, runs: Sequence[NewRun]) -> dict[UUID, NewRun]:
+        """Writes the first run of each id that is not stored yet, and returns those."""
+        ids = ", ".join(f"'{run.id}'::UUID" for run in runs)
+        ((last, stored),) = cursor.execute(
+            f"""SELECT (SELECT coalesce(max(run), 0) FROM runs),
+                       (SELECT coalesce(list(id), []) FROM runs WHERE id IN ({ids}))"""
+        ).fetchall()
+        new: dict[UUID, NewRun] = {}
+        for run in runs:
+            if run.id not in stored:
+                new.setdefault(run.id, run)
+        if not new:
+            return new
+        platforms = self._platforms.learn(cursor, (run.platform for run in new.values()))
+        points = self._points.learn(cursor, (p for run in new.values() for p in run.points))
+        heads, bodies = [], []
+        for number, run in enumerate(new.values(), last + 1):
+            platform = platforms[run.platform]
+            sizes = len(run.points), len(run.results)
+            head = (number, str(run.id), run.secret_hash, platform, *sizes, run.header)
+            heads.append(dict(zip(_RUN_COLUMNS, head, strict=True)))
+            numbers = json.dumps([points.get(point) for point in run.points])
+            bodies.append(
+                f'{{"run":{number},"platform":{platform},"points":{numbers},'
+                f'"results":{run.results}}}'
+            )
+        cursor.execute(
+            f"""INSERT INTO runs BY NAME
+                SELECT *, $2 AS received_at FROM {from_json("$1", _RUN_COLUMNS)}""",
+            [json.dumps(heads), datetime.now(UTC).replace(tzinfo=None)],
+        )
+        cursor.execute(
+            f"""INSERT INTO results BY NAME
+                SELECT run, platform, unnest(range(len(points))) AS position,
+                       unnest(points) AS point, unnest(results, max_depth := 2)
+                FROM {from_json("$1", _RESULTS_OF_RUN)}""",
+            [f"[{','.join(bodies)}]"],
+        )
+        return new
