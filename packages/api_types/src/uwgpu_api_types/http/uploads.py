@@ -43,7 +43,7 @@ class Receipt(Model):
     id: UUID
     url: str
     """The run's page, relative to the server."""
-    secret: str | None
+    secret: Annotated[str, Field(pattern=SECRET_PATTERN)] | None
     """Deletes the run. A repeat gets it only if it sent the same `Delete-Secret` as the first."""
     results: int
     ranked: int
