@@ -99,13 +99,15 @@ class Workload:
     """The steps of one iteration, the work that they amount to, and the check of their output.
 
     Without a check the result is `unverified`. `resolved` records what the benchmark chose; it
-    also tells candidates apart, when a benchmark returns several.
+    also tells candidates apart, when a benchmark returns several. `before` runs ahead of each
+    sample, untimed, to put caches in a known state.
     """
 
     steps: Step | Sequence[Step]
     amount: float
     check: Expect | Check | Sequence[Expect | Check] = ()
     resolved: Mapping[str, Value] = field(default_factory=dict)
+    before: Sequence[Dispatch] = ()
 
 
 def fold(workgroups: int) -> tuple[int, int]:

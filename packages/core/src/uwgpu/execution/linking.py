@@ -60,7 +60,7 @@ class Program:
         self._packed: dict[bytes, Buffer] = {}
         if not self.steps or not 0 < workload.amount < math.inf:
             raise WorkloadError("a workload needs a step, and an amount above zero")
-        self.distinct_steps = list(dict.fromkeys(self.steps))
+        self.distinct_steps = list(dict.fromkeys([*self.steps, *workload.before]))
         self.host_paced = any(isinstance(step, HostStep) for step in self.distinct_steps)
         for step in self.distinct_steps:
             self._add(step)

@@ -72,6 +72,8 @@ class Loaded:
         for downloaded in self._downloads.values():
             downloaded.fill(0xFF)
         await self._fill("output", "state")
+        if before := self.program.workload.before:
+            self.gpu.submit([self._encoded[step] for step in before])
 
     async def reseed(self, seed: int) -> None:
         """Gives generated inputs, and from the next `prepare` generated state, other contents."""
