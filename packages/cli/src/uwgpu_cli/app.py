@@ -15,6 +15,9 @@ COMMANDS = {
     "devices": ("devices", "devices", "List the adapters, with their features and limits."),
     "show": ("catalog", "show", "Show a benchmark's axes, counting rule and WGSL."),
     "run": ("run", "run", "Measure benchmarks, and check their output."),
+    "compare": ("compare", "compare", "Say what is faster or slower in one run than in another."),
+    "report": ("report", "report", "Write runs as HTML, SVG, PNG, CSV or Markdown."),
+    "submit": ("submit", "submit", "Upload a saved run to a server."),
 }
 """Each command's module, function and summary."""
 

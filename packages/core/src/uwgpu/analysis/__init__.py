@@ -4,12 +4,14 @@ from .comparison import Comparison, Failure, Pair, compare
 from .headline import Headline, headlines
 from .labels import describe_platform, label_runs, platform_facts
 from .plots import Chart, charts
+from .portrait import Finding, portrait
 from .ranges import Ratio, Verdict
 
 __all__ = [
     "Chart",
     "Comparison",
     "Failure",
+    "Finding",
     "Headline",
     "Pair",
     "Ratio",
@@ -20,4 +22,5 @@ __all__ = [
     "headlines",
     "label_runs",
     "platform_facts",
+    "portrait",
 ]

@@ -29,6 +29,13 @@ class Ratio(NamedTuple):
             return "same"
         return "faster" if self.low > 1 else "slower" if self.high < 1 else "unclear"
 
+    def __str__(self) -> str:
+        return f"{_digits(self.best)}x ({_digits(self.low)} to {_digits(self.high)})"
+
+
+def _digits(factor: float) -> str:
+    return f"{factor:.3f}" if 0.1 <= factor < 10 else f"{factor:.3g}"
+
 
 def ratio(base: Result, new: Result) -> Ratio:
     """The ratio of two results that have rates."""

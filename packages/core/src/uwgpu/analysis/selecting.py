@@ -34,6 +34,8 @@ def lay_out(
     x = quantity(plot.x, unit, byte_axes, plot.log_x)
     figure = Figure(plot, x, quantity(plot.y, unit, byte_axes, plot.log_y), byte_axes, marks)
     figure.landmarks = _landmarks(plot, runs, unit)
+    if owner not in plot.title and "benchmark" not in (plot.x, plot.series, plot.facet):
+        figure.notes.append(owner)
     separate(figure)
     drawn = {mark.result.benchmark for mark in marks}
     reasons = [f"{count} {why}" for why, count in absent.items()]

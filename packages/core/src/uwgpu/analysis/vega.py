@@ -4,75 +4,19 @@ Users' text travels only as data and as literal titles, never inside an expressi
 are `currentColor` on no background, so that one specification suits a light page and a dark one.
 """
 
-import math
 import textwrap
 from collections.abc import Sequence
 
 from ..quantities import format_setting
 from .figure import Figure, Mark
 from .labels import is_number, one_line, rank
+from .look import CHARACTER, COLORS, CONFIG, DASHES, INK, columns_for, legend, palette, pixels
 from .scales import BYTES, Spec, numeric_channel
 
-SCHEMA = "https://vega.github.io/schema/vega-lite/v6.4.json"
+VERSION = "6.4"
+SCHEMA = f"https://vega.github.io/schema/vega-lite/v{VERSION}.json"
 MAX_PANELS = 24
 MAX_BARS = 96
-
-_INK = "currentColor"
-_CHARACTER = 6.2
-"""Pixels that a character of a label takes, on average."""
-# Of medium lightness, which stands out from white and from black.
-_COLORS = [
-    "#3b82d6",
-    "#e8792b",
-    "#2ba56b",
-    "#d9484f",
-    "#9668d6",
-    "#1fa8b8",
-    "#c49a1a",
-    "#dd66ad",
-    "#8c6d54",
-    "#808a96",
-]
-_RAMP = ["#8a5fd6", "#3b82d6", "#1fa8b8", "#2ba56b", "#c4a41a", "#e8792b", "#d9384f"]
-_DASHES = [[1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [12, 4], [1, 4]]
-
-CONFIG: Spec = {
-    "font": "Helvetica, Arial, Liberation Sans, sans-serif",
-    "view": {"stroke": None},
-    "title": {
-        "anchor": "start",
-        "color": _INK,
-        "fontSize": 14,
-        "subtitleColor": _INK,
-        "subtitleFontSize": 11,
-        "offset": 10,
-    },
-    "axis": {
-        "labelColor": _INK,
-        "titleColor": _INK,
-        "domainColor": "#888",
-        "tickColor": "#888",
-        "gridColor": "#888",
-        "gridOpacity": 0.22,
-        "labelFontSize": 11,
-        "titleFontWeight": "normal",
-        "labelSeparation": 4,
-    },
-    "legend": {
-        "orient": "bottom",
-        "direction": "horizontal",
-        "layout": {"bottom": {"direction": "vertical", "margin": 6}},
-        "labelColor": _INK,
-        "titleColor": _INK,
-        "labelFontSize": 11,
-        "titleFontWeight": "normal",
-        "symbolBaseFillColor": "#888",
-        "symbolBaseStrokeColor": "#888",
-        "symbolOpacity": 1,
-        "offset": 10,
-    },
-    "header": {"labelColor": _INK, "labelFontSize": 12, "labelPadding": 4},
-}
 
 
 def specify(figure: Figure, width: int) -> Spec:
@@ -89,8 +33,8 @@ def specify(figure: Figure, width: int) -> Spec:
         notes.append(f"Shows the first {len(marks):,} of {len(figure.marks):,} results")
     landmarks = [] if words else figure.landmarks
 
-    margin = min(_pixels(list(words.values())) + 30, width * 0.45) if words and bars else 90
-    columns = _columns(len(panels), int((width - margin) // 230))
+    margin = min(pixels(list(words.values())) + 30, width * 0.45) if words and bars else 90
+    columns = columns_for(len(panels), int((width - margin) // 230))
     inner = int((width - margin - 12) / columns - 14 * (columns > 1))
     view = _view(figure, marks, landmarks, words, inner, width)
     rows = [_row(figure, mark, words) | {"order": panels[mark.panel]} for mark in marks]
@@ -103,7 +47,7 @@ def specify(figure: Figure, width: int) -> Spec:
         "$schema": SCHEMA,
         "title": {
             "text": textwrap.wrap(one_line(figure.plot.title), int(width / 7.8)),
-            "subtitle": textwrap.wrap(" · ".join(notes), int(width / _CHARACTER)),
+            "subtitle": textwrap.wrap(" · ".join(notes), int(width / CHARACTER)),
         },
         "background": "transparent",
         "config": CONFIG,
@@ -114,15 +58,6 @@ def specify(figure: Figure, width: int) -> Spec:
     header = {"title": None, "labelLimit": inner}
     facet = {"field": "panel", "type": "nominal", "sort": {"field": "order"}, "header": header}
     return spec | {"facet": facet, "columns": columns, "spacing": 14, "spec": view}
-
-
-def _columns(panels: int, most: int) -> int:
-    """As few columns as give the fewest rows."""
-    return math.ceil(panels / math.ceil(panels / max(most, 1)))
-
-
-def _pixels(labels: Sequence[str]) -> float:
-    return max(map(len, labels)) * _CHARACTER
 
 
 def _categories(figure: Figure, marks: Sequence[Mark]) -> dict[object, str]:
@@ -151,7 +86,7 @@ def _row(figure: Figure, mark: Mark, words: dict[object, str] | None) -> Spec:
         "line": _line(mark),
         "point": figure.describe(mark),
         "reading": figure.reading(mark),
-    }
+    } | ({"slot": _slot(mark, words)} if words else {})
 
 
 def _line(mark: Mark) -> str:
@@ -171,21 +106,21 @@ def _view(
     tips = [("reading", "result"), ("point", "of"), *[("run", "run")] * (len(runs) > 1)]
     paint: Spec = {"tooltip": [{"field": field, "title": title} for field, title in tips]}
     if series != [""]:
-        paint["color"] = _legend("series", figure.legend, series, width, _palette(series))
+        paint["color"] = legend("series", figure.legend, series, width, palette(series))
     elif len(runs) > 1:
-        paint["color"] = _legend("run", "", runs, width, _palette(runs))
+        paint["color"] = legend("run", "", runs, width, palette(runs))
     else:
-        paint["color"] = {"value": _COLORS[0]}
-    overlay = _legend("run", "", runs, width, {}) if series != [""] and len(runs) > 1 else None
+        paint["color"] = {"value": COLORS[0]}
+    overlay = legend("run", "", runs, width, {}) if series != [""] and len(runs) > 1 else None
     if figure.plot.mark == "bar" and words:
-        return _bars(figure, marks, list(words.values()), paint, overlay, inner, width)
+        return _bars(figure, marks, words, paint, overlay, inner, width)
 
     height = max(150, min(300, int(inner * 0.62)))
     everything = [*marks, *landmarks]
     y = numeric_channel(figure.y, [mark.y for mark in everything], height // 36)
     if words:
         labels = list(dict.fromkeys(words.values()))
-        upright = (_pixels(labels) + 6) * len(labels) < inner
+        upright = (pixels(labels) + 6) * len(labels) < inner
         axis = {"title": figure.x.title, "labelAngle": 0 if upright else -60, "labelOverlap": True}
         x: Spec = {"type": "ordinal", "scale": {"domain": labels}, "axis": axis}
     else:
@@ -198,7 +133,7 @@ def _view(
     if figure.plot.mark == "line":
         stroke = {"color": paint["color"], "detail": {"field": "line"}}
         if overlay:
-            stroke["strokeDash"] = overlay | {"scale": {"domain": runs, "range": _DASHES}}
+            stroke["strokeDash"] = overlay | {"scale": {"domain": runs, "range": DASHES}}
         layers.insert(0, {"mark": {"type": "line", "strokeWidth": 1.6}, "encoding": stroke})
     if landmarks:
         layers = [
@@ -209,7 +144,7 @@ def _view(
 
 
 def _landmark_layer(paint: Spec, overlay: Spec | None, colored: bool) -> Spec:
-    color = paint["color"] if colored else {"value": _INK}
+    color = paint["color"] if colored else {"value": INK}
     diamond = {"type": "point", "shape": "diamond", "filled": True, "size": 70, "opacity": 1}
     label = {"type": "text", "align": "left", "dx": 7, "dy": 4, "fontSize": 10}
     shape = {"shape": overlay} if overlay else {}
@@ -225,42 +160,42 @@ def _landmark_layer(paint: Spec, overlay: Spec | None, colored: bool) -> Spec:
 def _bars(
     figure: Figure,
     marks: Sequence[Mark],
-    labels: list[str],
+    words: dict[object, str],
     paint: Spec,
     overlay: Spec | None,
     inner: int,
     width: int,
 ) -> Spec:
     """Bars lie on their sides, so that their names read at any width."""
-    labels = list(dict.fromkeys(labels))
-    lines = list(dict.fromkeys(map(_line, marks)))
     # A reading stands at the end of its bar, in room that the scale leaves for it.
-    length = int(inner - _pixels([figure.reading(mark) for mark in marks]))
-    x = numeric_channel(figure.y, [mark.y for mark in marks], max(length, 40) // 60)
-    x["scale"]["range"] = [0, max(length, 40)]
-    names: Spec = {
-        "title": None,
+    length = max(int(inner - pixels([figure.reading(mark) for mark in marks])), 40)
+    x = numeric_channel(figure.y, [mark.y for mark in marks], length // 60)
+    x["scale"]["range"] = [0, length]
+    groups: dict[str, dict[str, None]] = {label: {} for label in words.values()}
+    for mark in marks:
+        groups[words[mark.x]][_slot(mark, words)] = None
+    spaced = len(groups) * 1.5 < sum(map(len, groups.values()))
+    slots = [slot for label, group in groups.items() for slot in [*group, *[label] * spaced]]
+    names = {
+        "title": None if figure.plot.x == "benchmark" else figure.x.title,
+        "labelExpr": "split(datum.value, '\\n')[0]",
         "labelLimit": int(width * 0.45 - 30),
-        "ticks": False,
         "labelPadding": 6,
+        "ticks": False,
     }
-    if figure.plot.x != "benchmark":
-        names["title"] = figure.x.title
-    place = {
-        "x": x | {"field": "y", "stack": None},
-        "y": {"field": "x", "type": "nominal", "scale": {"domain": labels}, "axis": names},
-    }
-    if len(lines) > 1:
-        place["yOffset"] = {"field": "line", "type": "nominal", "scale": {"domain": lines}}
+    if spaced:
+        slots.pop()
+        names["values"] = [next(iter(group)) for group in groups.values()]
+    y = {"field": "slot", "type": "nominal", "scale": {"domain": slots}, "axis": names}
     if overlay:
         paint = paint | {"opacity": overlay | {"scale": overlay["scale"] | {"range": [1, 0.4]}}}
     # A bar's length means nothing on a logarithmic scale.
     shape = {"type": "point", "filled": True, "size": 70} if figure.y.log else {"type": "bar"}
-    text = {"type": "text", "align": "left", "dx": 7, "fontSize": 10, "color": _INK}
+    text = {"type": "text", "align": "left", "dx": 7, "fontSize": 10, "color": INK}
     return {
         "width": inner,
-        "height": len(labels) * (13 * len(lines) + 6),
-        "encoding": place,
+        "height": len(slots) * (12 if spaced else 18),
+        "encoding": {"x": x | {"field": "y", "stack": None}, "y": y},
         "layer": [
             {"mark": shape, "encoding": paint},
             {"mark": text, "encoding": {"text": {"field": "reading"}}},
@@ -268,27 +203,6 @@ def _bars(
     }
 
 
-def _palette(labels: Sequence[str]) -> Spec:
-    """Distinct colours for a few names, and a ramp for many or for a row of numbers."""
-    ordered = len(labels) > 4 and all(label[:1].isdigit() for label in labels)
-    if len(labels) <= len(_COLORS) and not ordered:
-        return {"range": _COLORS}
-    stops = [bytes.fromhex(color[1:]) for color in _RAMP]
-    colors = []
-    for index in range(len(labels)):
-        at = index / (len(labels) - 1) * (len(stops) - 1)
-        left = min(int(at), len(stops) - 2)
-        pairs = zip(stops[left], stops[left + 1], strict=True)
-        colors.append("#" + bytes(round(a + (b - a) * (at - left)) for a, b in pairs).hex())
-    return {"range": colors}
-
-
-def _legend(field: str, title: str, labels: Sequence[str], width: int, scale: Spec) -> Spec:
-    room = width - 110
-    columns = _columns(len(labels), int(room // (_pixels(labels) + 30)))
-    return {
-        "field": field,
-        "type": "nominal",
-        "scale": {"domain": list(labels)} | scale,
-        "legend": {"title": title or None, "columns": columns, "labelLimit": room},
-    }
+def _slot(mark: Mark, words: dict[object, str]) -> str:
+    """The row that a bar has to itself. Its label is the first line."""
+    return f"{words[mark.x]}\n{_line(mark)}"

@@ -1,0 +1,1 @@
+"""The file formats of `uwgpu report`, and the Markdown that `uwgpu compare` shares."""

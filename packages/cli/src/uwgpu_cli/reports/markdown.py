@@ -1,0 +1,36 @@
+"""Markdown in which users' text stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from uwgpu.analysis.labels import one_line
+
+_PLAIN = re.compile(r"(?:[^\W_]|[ .,;()%=^/+'\"-]|:(?= )|(?<= -)>)*")
+
+
+def text(words: str) -> str:
+    """As it is if that is safe. Otherwise as code, where no tag, link or @mention is live."""
+    words = one_line(words)
+    if _PLAIN.fullmatch(words) and "www." not in words.lower():
+        return words
+    fence = "`" * (max(map(len, re.findall("`+", words)), default=0) + 1)
+    pad = " " * ("`" in words)
+    return f"{fence}{pad}{words}{pad}{fence}"
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[str] = ()) -> str:
+    """A table without its empty columns. Those named in `right` are aligned to the right."""
+    rows = list(rows)
+    used = [index for index in range(len(head)) if any(row[index] for row in rows)]
+    lines = [[text(row[index]).replace("|", r"\|") for index in used] for row in [head, *rows]]
+    lines.insert(1, ["---:" if head[index] in right else "---" for index in used])
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {text(item)}" for item in items)
+
+
+def folded(summary: str, body: str) -> str:
+    """`body` behind a summary that holds no user's text."""
+    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
