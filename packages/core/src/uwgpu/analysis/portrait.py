@@ -1,0 +1,187 @@
+"""A few lines on a device's architecture, read from the curves of the `architecture` group."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+from uwgpu_api_types import Result, Run, Value
+
+from ..quantities import format_bytes, format_value
+from .steps import Level, find_levels
+
+NOT_VISIBLE = "not visible"
+
+_STEADY = 1.1
+"""A point counts only if a second sample comes within this factor of its best."""
+_COSTLY = 1.5
+"""A smaller slowdown is not told from noise."""
+_SAME_STEP = 3
+"""Steps of the two curves that lie within this factor in size belong to one cache."""
+_ROOF = 1.2
+"""The two points at each end of the roofline must agree within this factor."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    text: str
+
+
+def portrait(run: Run) -> list[Finding]:
+    """What the run's probes show, and "not visible" where they do not. Empty without probes."""
+    ran = {result.benchmark for result in run.results}
+    findings = _caches(run) if ran & {"cache-bandwidth", "memory-latency"} else []
+    for probe, name, describe in (
+        ("subgroup-ops", "Subgroup size", _subgroups),
+        ("bank-conflicts", "Bank conflict", _conflicts),
+        ("branch-divergence", "Divergence", _divergence),
+        ("atomics", "Contended atomic", _contention),
+        ("roofline", "Roofline ridge", _ridge),
+    ):
+        if probe in ran:
+            findings.append(Finding(name, describe(run) or NOT_VISIBLE))
+    return findings
+
+
+def curve(run: Run, benchmark: str, axis: str, **where: Value) -> dict[float, float]:
+    """The steady, verified values of a benchmark along an axis.
+
+    Where other parameters vary too, this is the longest curve over which they do not.
+    """
+    curves: dict[object, dict[float, float]] = defaultdict(dict)
+    for result in run.results:
+        x = result.settings.get(axis)
+        wanted = result.benchmark == benchmark and where.items() <= result.params.items()
+        if wanted and isinstance(x, int | float) and x > 0 and result.value and _is_steady(result):
+            others = frozenset(item for item in result.params.items() if item[0] != axis)
+            curves[result.version, result.quick, result.unchecked, others][x] = result.value
+    return dict(sorted(max(curves.values(), key=len, default={}).items()))
+
+
+def bandwidth_levels(run: Run) -> list[Level]:
+    """The levels of `cache-bandwidth`. A level's cost is seconds a byte."""
+    rates = curve(run, "cache-bandwidth", "size")
+    return find_levels({size: 1 / rate for size, rate in rates.items()})
+
+
+def latency_levels(run: Run) -> list[Level]:
+    """The levels of `memory-latency`. A level's cost is seconds a hop."""
+    return find_levels(curve(run, "memory-latency", "size"))
+
+
+def subgroup_sizes(run: Run) -> list[int]:
+    """The sizes that ran. A driver may choose one for each shader."""
+    results = [r for r in run.results if r.benchmark == "subgroup-ops" and r.status == "ok"]
+    sizes = {result.resolved.get("subgroup_size") for result in results}
+    return sorted(size for size in sizes if isinstance(size, int))
+
+
+def slowdown(rates: dict[float, float], at: float) -> float | None:
+    """How many times slower a curve is at one point than at 1."""
+    return rates[1] / rates[at] if 1 in rates and at in rates else None
+
+
+def _is_steady(result: Result) -> bool:
+    best = sorted(result.samples)[:2]
+    return result.status == "ok" and len(best) == 2 and best[1] <= best[0] * _STEADY
+
+
+def _caches(run: Run) -> list[Finding]:
+    bandwidths, latencies = bandwidth_levels(run), latency_levels(run)
+    caches = _pair(bandwidths[:-1], latencies[:-1])
+    # On a CPU, other processes can slow a stretch of one curve, which then looks like a step.
+    doubtful = run.platform.adapter_type == "software" and not all(map(all, caches))
+    if doubtful or not caches:
+        return [Finding("Cache levels", NOT_VISIBLE)]
+    findings = []
+    for number, pair in enumerate(caches, 1):
+        seen = [level for level in pair if level]
+        low, high = min(level.fits for level in seen), max(level.spills or 0 for level in seen)
+        size = f"ends between {format_bytes(int(low))} and {format_bytes(int(high))}"
+        findings.append(Finding(f"Cache level {number}", f"{size}; {_speeds(*pair)}"))
+    # A curve that missed the last step has not shown what lies beyond it.
+    bandwidth, latency = caches[-1]
+    beyond = _speeds(bandwidth and bandwidths[-1], latency and latencies[-1])
+    return [*findings, Finding(f"Beyond level {len(caches)}", beyond)]
+
+
+def _pair(
+    bandwidths: list[Level], latencies: list[Level]
+) -> list[tuple[Level | None, Level | None]]:
+    """Each cache as the two curves show it, smallest first. The nearest steps pair first."""
+    distances = {(b, t): abs(math.log(b.fits / t.fits)) for b in bandwidths for t in latencies}
+    lone_bandwidths, lone_latencies = set(bandwidths), set(latencies)
+    pairs: dict[float, tuple[Level | None, Level | None]] = {}
+    for (bandwidth, latency), distance in sorted(distances.items(), key=lambda item: item[1]):
+        free = bandwidth in lone_bandwidths and latency in lone_latencies
+        if free and distance <= math.log(_SAME_STEP):
+            lone_bandwidths.remove(bandwidth)
+            lone_latencies.remove(latency)
+            pairs[latency.fits] = bandwidth, latency
+    pairs |= {level.fits: (level, None) for level in lone_bandwidths}
+    pairs |= {level.fits: (None, level) for level in lone_latencies}
+    return [pairs[size] for size in sorted(pairs)]
+
+
+def _speeds(bandwidth: Level | None, latency: Level | None) -> str:
+    rate = format_value(1 / bandwidth.cost, "B/s") if bandwidth else NOT_VISIBLE
+    hop = format_value(latency.cost, "s") if latency else NOT_VISIBLE
+    return f"bandwidth {rate}, latency {hop}"
+
+
+def _times(ratio: float | None) -> str | None:
+    if ratio is None or ratio < _COSTLY:
+        return None
+    return f"{ratio:.1f}× slower" if ratio < 100 else f"{ratio:,.0f}× slower"
+
+
+def _subgroups(run: Run) -> str | None:
+    sizes = subgroup_sizes(run)
+    return f"{' or '.join(map(str, sizes))} threads" if sizes else None
+
+
+def _conflicts(run: Run) -> str | None:
+    cost = _times(slowdown(curve(run, "bank-conflicts", "stride"), 32))
+    return cost and f"{cost} at a stride of 32 words than of 1"
+
+
+def _divergence(run: Run) -> str | None:
+    rates = curve(run, "branch-divergence", "paths")
+    # The fewest paths that have the full cost: beyond them only the skipped branches add to it.
+    paths = next((x for x, rate in rates.items() if rate < _COSTLY * min(rates.values())), 1)
+    cost = _times(slowdown(rates, paths))
+    return cost and f"{cost} with {paths:g} paths than with 1"
+
+
+def _contention(run: Run) -> str | None:
+    """The worst point of each curve, as a driver may merge the additions of a whole subgroup."""
+    parts = []
+    for scope, alone, place, sharers in (
+        ("global", "sharded", "a buffer", "threads of every workgroup"),
+        ("workgroup", "workgroup", "workgroup memory", "threads"),
+    ):
+        rates = curve(run, "atomics", "contention", scope=scope)
+        uncontended = curve(run, "atomics", "contention", scope=alone).get(1)
+        if rates and uncontended:
+            contention, rate = min(rates.items(), key=lambda point: point[1])
+            if cost := _times(uncontended / rate):
+                parts.append(f"{cost} in {place} ({contention:g} {sharers} on a counter)")
+    return "; ".join(parts)
+
+
+def _ridge(run: Run) -> str | None:
+    rates = curve(run, "roofline", "intensity")
+    if len(rates) < 4:
+        return None
+    slope = [rate / intensity for intensity, rate in rates.items()][:2]
+    roof = list(rates.values())[-2:]
+    intensities = list(rates)
+    # Two points that lie close together agree on any curve.
+    apart = intensities[1] >= 2 * intensities[0] and intensities[-1] >= 2 * intensities[-2]
+    if not apart or any(max(ends) > min(ends) * _ROOF for ends in (slope, roof)):
+        return None
+    peak, bandwidth = max(rates.values()), max(slope)
+    return (
+        f"{peak / bandwidth:.3g} FLOP/B, where {format_value(bandwidth, 'B/s')} "
+        f"meets {format_value(peak, 'FLOP/s')}"
+    )
