@@ -20,10 +20,17 @@ ROOT = Path(__file__).resolve().parent
 OWN_HATCH = ROOT / ".hatch" / "tool"
 HATCH_VERSION = (1, 18)
 
-# Debian's names. Those of TEST_PROGRAMS are also commands, and are left alone when on the PATH.
+# Debian's names. A program whose command is on the PATH is left alone, wherever it came from.
 SOFTWARE_ADAPTER = ["libvulkan1", "mesa-vulkan-drivers"]
 TEST_LIBRARIES = [*SOFTWARE_ADAPTER, "libegl1", "libegl-mesa0", "libgl1-mesa-dri"]
-TEST_PROGRAMS = ["chromium", "firefox-esr", "git", "npm"]
+TEST_PROGRAMS = {
+    "chromium": "chromium",
+    "firefox-esr": "firefox-esr",
+    "git": "git",
+    "nix-bin": "nix",
+    "npm": "npm",
+    "procps": "ps",
+}
 
 
 def say(message):
@@ -112,7 +119,7 @@ def main(arguments):
         sys.exit("dev.py: µwgpu needs Python 3.11 or newer")
     task, *rest = arguments
     if task == "test":
-        programs = [name for name in TEST_PROGRAMS if not shutil.which(name)]
+        programs = [name for name, command in TEST_PROGRAMS.items() if not shutil.which(command)]
         apt_install(absent(TEST_LIBRARIES + programs), "for the tests")
     hatch = find_hatch()
     if task not in ("test", "lint", "hatch"):

@@ -149,6 +149,6 @@ def test_a_run_that_cannot_be_written_is_kept_elsewhere(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     run = Results(platform=Platform(host="native"), results=[])
     with pytest.raises(UwgpuError, match="the run is in"):
-        saving.save(run, str(tmp_path / "gone" / "run.json"))
+        saving.save(run, tmp_path / "gone" / "run.json")
     (kept,) = tmp_path.iterdir()
     assert Results.load(kept).id == run.id

@@ -1,10 +1,12 @@
 import contextlib
+import json
 import os
 import subprocess
 
 import pytest
 
 from support.cli import COMMAND, refusal, results, uwgpu
+from support.server import Server
 from uwgpu import Options, Results
 
 
@@ -30,6 +32,7 @@ def test_piped_output_is_a_plain_table_of_the_saved_run(saved):
     assert run.platform.device in done.stdout.splitlines()[0]
     assert ("software adapter" in done.stdout) == (run.platform.adapter_type == "software")
     assert "maxComputeInvocationsPerWorkgroup" in done.stdout
+    assert "Best buffer-to-buffer" in done.stdout
     assert "\x1b" not in done.stdout + done.stderr
     assert "XDG_RUNTIME_DIR" not in done.stderr
 
@@ -79,6 +82,9 @@ def test_every_option_is_a_flag():
         (["broken.py"], "broken.py, line 2: ZeroDivisionError"),
         (["--pin", "broken.py"], "not a µwgpu run"),
         (["--sample", "3"], "--samples"),
+        (["--submit", "nowhere"], "not a server's address"),
+        (["buffer-to-buffer", "--browser", "chromiun"], "chromium"),
+        (["--headed"], "needs --browser"),
     ],
 )
 def test_bad_input_is_one_line(arguments, words, tmp_path):
@@ -118,3 +124,16 @@ def test_a_terminal_gets_progress_while_the_pipe_gets_results(adapter):
     assert process.returncode == 0
     assert b"0 of 1 done" in shown and b"1 of 1 done" in shown
     assert b"write-bandwidth" in table and b"\x1b" not in table and b"done" not in table
+
+
+def test_submit_shares_the_run_or_keeps_it(adapter, tmp_path):
+    arguments = "run", "write-bandwidth", "--quick", "--adapter", adapter, "--json"
+    env = {"XDG_DATA_HOME": str(tmp_path)}
+    with Server(tmp_path / "runs.duckdb") as server:
+        done = uwgpu(*arguments, "-", "--submit", server.url, env=env)
+        run_id = json.loads(done.stdout)["id"]
+        assert f"{server.url}/runs/{run_id}" in done.stderr
+        assert server.get(f"/api/v1/runs/{run_id}").status_code == 200
+        file = tmp_path / "run.json"
+        done = uwgpu(*arguments, file, "--submit", f"{server.url}/elsewhere", env=env, status=1)
+    assert str(file) in done.stderr and Results.load(file).results

@@ -1,6 +1,7 @@
 """The live view, on events that no quick run could produce."""
 
 import io
+import re
 import time
 
 from rich.console import Console
@@ -76,3 +77,37 @@ def test_passes_the_wall_clock_and_cooldowns_are_told():
     assert up.split() == ["pass", "up", "300", "µs", "75%"]
     assert down.split() == ["pass", "down", "100", "µs", "25%"]
     assert "pausing for 3 s" in screen.progress.getvalue()
+
+
+def what_remains(output):
+    """The lines that a terminal holds after text, moves upward and erasures."""
+    lines, row = [""], 0
+    for piece in re.split(r"(\n|\r|\x1b\[[?\d;]*\w)", output):
+        if piece == "\n":
+            row += 1
+            lines += [""] * (row + 1 - len(lines))
+        elif piece == "\x1b[1A":
+            row -= 1
+        elif piece == "\x1b[2K":
+            lines[row] = ""
+        elif not piece.startswith(("\x1b", "\r")):
+            lines[row] += piece
+    return "\n".join(lines).rstrip().splitlines()
+
+
+def test_a_terminal_ends_with_the_table_and_no_trace_of_the_live_part():
+    def play(terminal):
+        screen, file = Screen(6), io.StringIO()
+        results, progress = (
+            Console(file=file, force_terminal=terminal, _environ={"TERM": "xterm"}) for _ in "12"
+        )
+        with View(screen.points, results, progress) as screen.view:
+            for index in range(6):
+                screen.view.add(Started(index=index))
+            for index in (1, 0, 2, 4, 3, 5):
+                screen.view.say(f"print {index}")
+                screen.finish(index)
+        return file.getvalue()
+
+    assert "of 6 done" in play(True)
+    assert what_remains(play(True)) == play(False).splitlines()

@@ -132,7 +132,7 @@ def test_a_worker_that_dies_as_it_starts_is_one_line(faults, tmp_path):
     env = {"PYTHONPATH": str(tmp_path)}
     done = uwgpu("run", "buffer-to-buffer", "--json", "run.json", status=1, env=env)
     assert done.stdout == ""
-    assert "no adapter opened: the worker process died (exit status 9)" in done.stderr
+    assert "error: the worker process died (exit status 9)" in done.stderr
     assert (tmp_path / "run.json").read_text() == "an earlier run"
 
 

@@ -1,24 +1,25 @@
 """`uwgpu run`."""
 
 import signal
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
 
 from uwgpu import Results, UsageError, selection
-from uwgpu.results import Collector, describe_point, format_outcome
+from uwgpu.results import Collector
 
 from . import saving
 from .arguments import Params, Workgroups, read_options, read_params, with_option_flags
+from .conclusion import conclude
 from .gate import Gate
+from .hosts import Host, Native, in_browser
 from .streams import STDERR, STDOUT, redirected
+from .submit import check_server_url, upload
 from .supervisor import Supervisor
-from .terminal import console, printable
+from .terminal import console
 from .view import View
 
 
@@ -56,9 +57,17 @@ def run(
             "RATE",
         ),
     ] = None,
+    submit: Annotated[
+        str | None, _option("--submit", "Upload the run to a server, which makes it public.", "URL")
+    ] = None,
+    browser: Annotated[
+        str | None,
+        _option("--browser", "Measure in chromium, chrome, edge, firefox or a path.", "NAME|PATH"),
+    ] = None,
+    headed: Annotated[bool, _option("--headed", "Show the browser's window.")] = False,
     timeout: Annotated[
         float,
-        _option("--timeout", "Seconds without progress that count as a hang.", "N", min=1),
+        _option("--timeout", "Seconds without progress that mean a hang (native).", "N", min=1),
     ] = 60,
     **flags: object,
 ) -> None:
@@ -74,12 +83,16 @@ def run(
             raise UsageError("--pin takes the baseline's parameters: drop -p, -w and --sweep")
         flags["quick"] = flags["quick"] or any(result.quick for result in baseline.results)
     options = read_options(flags)
+    if headed and browser is None:
+        raise UsageError("--headed needs --browser")
+    if submit is not None:
+        check_server_url(submit)
+    to_stdout = json == saving.STANDARD_OUTPUT
     if json is not None:
         saving.check_writable(json)
-    # A user's file may change the current folder as it loads.
+    # Paths are fixed first, as a user's file may change the current folder when it loads.
+    destination = None if json is None or to_stdout else Path(json).absolute()
     files = [Path(target).resolve() for target in targets if target.lower().endswith(".py")]
-    if json not in (None, saving.STANDARD_OUTPUT):
-        json = str(Path(json).absolute())
     with redirected(STDOUT, STDERR):
         if baseline:
             points = selection.pin(baseline, targets)
@@ -88,22 +101,30 @@ def run(
     gate = None if fail_under is None else Gate.parse(fail_under, (p.benchmark for p in points))
 
     progress = console(stderr=True)
-    output = progress if json == saving.STANDARD_OUTPUT else console()
+    output = progress if to_stdout else console()
     view, collector = View(points, output, progress), Collector(points)
-    events = Supervisor(points, options, files, timeout, view.say).events(context.obj)
+    host: Host = Native(timeout, view.say, context.obj)
+    if browser is not None:
+        host = in_browser(browser, headed, view.say)
+    events = Supervisor(points, options, files).events(host)
     try:
         with _interruptible(), view, closing(events):
             for event in events:
                 collector.add(event)
                 view.add(event)
     except KeyboardInterrupt:
-        kept = f"; {len(collector.finished)} of {len(points)} results had finished"
-        progress.print(f"Interrupted{kept}.")
+        progress.print(f"Interrupted; {len(collector.finished)} of {len(points)} had finished.")
         raise
     finally:
-        if json and collector.finished:
-            saving.save(collector.run(), json)
-    if not _conclude(output, collector.run(), gate):
+        if collector.finished and to_stdout:
+            saving.print_json(collector.run())
+        elif collector.finished and destination:
+            saving.save(collector.run(), destination)
+    measured = collector.run()
+    passed = conclude(output, measured, gate)
+    kept_at = destination if destination and destination.is_file() else None
+    shared = submit is None or upload(measured, submit, kept_at, stderr=to_stdout)
+    if not (passed and shared):
         raise typer.Exit(1)
 
 
@@ -124,19 +145,3 @@ def _interruptible() -> Iterator[None]:
     yield
     for number, handler in before.items():
         signal.signal(number, handler)
-
-
-def _conclude(output: Console, run: Results, gate: Gate | None) -> bool:
-    """Prints what follows the table, and tells whether nothing failed."""
-    counts = Counter(result.status for result in run.results)
-    below = [result for result in run.results if gate and not gate.admits(result)]
-    output.print()
-    for result in below:
-        point = f"{result.benchmark} {describe_point(run, result)}".strip()
-        output.print(printable(f"{point} misses {gate}: {format_outcome(result)}"), style="red")
-    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
-    if gate:
-        tally += f"; {len(run.results) - len(below)} of {len(run.results)} met {gate}"
-    output.print(tally)
-    rated = counts["ok"] + counts["unverified"]
-    return bool(rated) and not (counts["wrong"] or counts["error"] or below)

@@ -28,12 +28,13 @@ def check_writable(destination: str) -> None:
         raise UsageError(f"cannot write {destination}: {error.strerror}") from None
 
 
-def save(run: Results, destination: str) -> Path | None:
-    """Returns the file that now holds the run. If that fails, the run is kept in another."""
-    if destination == STANDARD_OUTPUT:
-        sys.stdout.buffer.write(run.model_dump_json(indent=1).encode() + b"\n")
-        sys.stdout.flush()
-        return None
+def print_json(run: Results) -> None:
+    sys.stdout.buffer.write(run.model_dump_json(indent=1).encode() + b"\n")
+    sys.stdout.flush()
+
+
+def save(run: Results, destination: Path) -> None:
+    """If that fails, the run is kept in another file, which the error names."""
     try:
         run.save(destination)
     except OSError as error:
@@ -44,4 +45,3 @@ def save(run: Results, destination: str) -> Path | None:
         except OSError:
             raise UwgpuError(problem) from None
         raise UwgpuError(f"{problem}; the run is in {refuge}") from None
-    return Path(destination) if Path(destination).is_file() else None

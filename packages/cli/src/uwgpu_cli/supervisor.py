@@ -1,86 +1,53 @@
-"""Measures through worker processes. When one dies or hangs, a new one takes the rest."""
+"""Sees a run through. When its worker or browser dies or hangs, a new one takes the rest."""
 
 import dataclasses
-import json
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
-from uwgpu import NoAdapter, Options, UsageError, UwgpuError
+from uwgpu import Options, UwgpuError
 from uwgpu.measurement.calibration import auto_axes
-from uwgpu.measurement.events import (
-    Cooldown,
-    Event,
-    Finished,
-    GaveUp,
-    Opened,
-    Started,
-    Working,
-    parse_event,
-)
+from uwgpu.measurement.events import Event, Finished, GaveUp, Opened, Started, Working
 from uwgpu.plan import Plan
 from uwgpu.selection import Point
 from uwgpu_api_types import Value
 
-from .process import WorkerFailed, WorkerProcess
-
-_REFUSALS = {b"UsageError": UsageError, b"NoAdapter": NoAdapter}
-_START_SECONDS = 60
-_ITERATIONS_A_STEP = 20
-"""More iterations than any one step of measurement runs, when each is a long one."""
+from .hosts import Host
 
 
 class Supervisor:
-    def __init__(
-        self,
-        points: Sequence[Point],
-        options: Options,
-        files: Sequence[Path],
-        timeout: float,
-        on_print: Callable[[str], None],
-    ) -> None:
+    def __init__(self, points: Sequence[Point], options: Options, files: Sequence[Path]) -> None:
         self._open = dict(enumerate(points))
-        self._options, self._files, self._timeout = options, files, timeout
-        self._on_print = on_print
+        self._options, self._files = options, files
         self._sizes: dict[object, dict[str, Value]] = {}
         self._opened = False
         self._working: Working | None = None
 
-    def events(self, worker: WorkerProcess | None = None) -> Generator[Event, None, None]:
-        """Like `uwgpu.blocking.events`. `worker` is one that has been started ahead."""
+    def events(self, host: Host) -> Generator[Event, None, None]:
+        """Like `uwgpu.blocking.events`: one `Finished` for each point, once a device has opened."""
         while self._open:
-            with worker or WorkerProcess() as worker:
-                try:
-                    yield from self._follow(worker)
-                except (WorkerFailed, UsageError, NoAdapter) as error:
-                    if not self._opened:
-                        raise _before_any_device(error) from None
-                    yield from self._blame(error)
-            worker = None
+            try:
+                yield from self._follow(host)
+            except UwgpuError as error:
+                if not self._opened:
+                    raise
+                yield from self._blame(error)
 
-    def _follow(self, worker: WorkerProcess) -> Iterator[Event]:
-        indices, options = list(self._open), self._options
+    def _follow(self, host: Host) -> Iterator[Event]:
+        indices, self._working = list(self._open), None
         points = [self._at_its_sweeps_sizes(point) for point in self._open.values()]
-        worker.ask(Plan.of(points, options, self._files).model_dump_json(), self._on_print)
-        self._working, pause = None, 0.0
-        while self._open:
-            line = worker.answer(self._patience() + pause)
-            word, _, message = line.partition(b" ")
-            if word in _REFUSALS:
-                raise _REFUSALS[word](json.loads(message))
-            if not line.startswith(b'{"kind":'):  # Printed while Python was still starting.
-                self._on_print(line.decode(errors="replace").rstrip())
-                continue
-            event = _renumbered(parse_event(line), indices)
-            pause = event.seconds if isinstance(event, Cooldown) else 0
-            self._note(event)
-            yield event
-
-    def _patience(self) -> float:
-        """The timeout, on top of what the work in hand is known to take."""
-        if self._working is None:
-            return max(self._timeout, _START_SECONDS)
-        iteration = max(self._working.iteration_seconds, self._options.watchdog or 0)
-        return self._timeout + _ITERATIONS_A_STEP * iteration + (self._options.idle_ms or 0) / 1000
+        with closing(host(Plan.of(points, self._options, self._files))) as events:
+            for event in events:
+                # The host counts only the points that it was given.
+                if isinstance(event, GaveUp):
+                    event.indices = [indices[index] for index in event.indices]
+                elif hasattr(event, "index"):
+                    event.index = indices[event.index]
+                self._note(event)
+                yield event
+                if not self._open:
+                    return
+        raise UwgpuError("the measurement ended early")
 
     def _note(self, event: Event) -> None:
         if isinstance(event, Opened):
@@ -94,38 +61,23 @@ class Supervisor:
             del self._open[event.index]
 
     def _at_its_sweeps_sizes(self, point: Point) -> Point:
-        """A sweep that an earlier worker began keeps the sizes that it had there."""
+        """A sweep that was begun before a restart keeps the sizes that it had then."""
         sizes = self._sizes.get(_sweep(point), {})
         return dataclasses.replace(point, pinned={**point.pinned, **sizes})
 
-    def _blame(self, error: Exception) -> Iterator[Finished]:
-        """Fails the point that was being worked on; or all, if the worker could not begin."""
+    def _blame(self, error: UwgpuError) -> Iterator[Finished]:
+        """Fails the point that was being worked on; or all, if a restart could not begin."""
         if self._working is None:
-            failed, message = list(self._open), f"no new worker could take over: {error}"
+            failed, message = list(self._open), f"the restart failed: {error}"
         else:
             failed = [self._working.index] if self._working.index in self._open else []
-            message = f"{error}, while {self._working.phase}"
+            message = f"while {self._working.phase}, {error}"
         for index in failed:
             point, options = self._open.pop(index), self._options
             result = point.without_rate("error", message, options.quick, options.unchecked)
             yield Finished(index=index, result=result)
 
 
-def _before_any_device(error: Exception) -> UwgpuError:
-    if isinstance(error, UwgpuError):
-        return error
-    return NoAdapter(f"no adapter opened: {error}; update the driver, or try another --adapter")
-
-
 def _sweep(point: Point) -> object:
     """Equal for the points that share their `auto` sizes."""
     return point.benchmark, point.sweep, tuple(auto_axes(point))
-
-
-def _renumbered(event: Event, indices: Sequence[int]) -> Event:
-    """A worker counts only the points that it was given."""
-    if isinstance(event, GaveUp):
-        event.indices = [indices[index] for index in event.indices]
-    elif hasattr(event, "index"):
-        event.index = indices[event.index]
-    return event

@@ -7,6 +7,7 @@ and a progress bar, so the screen's work does not grow with the run.
 import threading
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -66,20 +67,14 @@ class View:
         self._activity = "opening the adapter"
         self._began = self._logged = time.monotonic()
         self._printing = threading.Lock()
-        self._live = Live(
-            console=progress,
-            get_renderable=self.live_part,
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
+        self._live = ExitStack()
 
     def __enter__(self) -> Self:
         self._resume()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._live.stop()
+        self._live.close()
         self._write(self._rows(sorted(self._held)))
 
     def say(self, line: str) -> None:
@@ -138,7 +133,7 @@ class View:
 
     def _print_above(self, lines: Iterable[Text]) -> None:
         with self._printing:
-            self._live.stop()
+            self._live.close()
             self._write(lines)
             self._resume()
 
@@ -148,7 +143,15 @@ class View:
 
     def _resume(self) -> None:
         if self._progress.is_interactive:
-            self._live.start(refresh=True)
+            # A new one each time: one that is restarted erases as many lines as it once had.
+            live = Live(
+                console=self._progress,
+                get_renderable=self.live_part,
+                transient=True,
+                redirect_stdout=False,
+            )
+            self._live.callback(live.stop)
+            live.start(refresh=True)
 
     @property
     def _share_done(self) -> float:

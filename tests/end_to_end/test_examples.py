@@ -1,0 +1,86 @@
+"""The examples, and the code in the docs, run as a user runs them."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from support.cli import results, uwgpu
+from support.machine import ROOT, program
+from uwgpu import Results
+
+EXAMPLES = ROOT / "examples"
+PARTICLES = EXAMPLES / "engine" / "particles.py"
+
+
+def replace(file, old, new):
+    text = file.read_text(encoding="utf-8")
+    assert old in text
+    file.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def test_the_examples_are_right_at_odd_sizes(each_adapter):
+    files = EXAMPLES / "saxpy.py", EXAMPLES / "transpose" / "transpose.py", PARTICLES
+    found = results(
+        *files, "-p", "n=77", "-p", "variant=tiled,naive", "--quick", "--adapter", each_adapter
+    )
+    assert [r["benchmark"] for r in found] == ["saxpy", "transpose", "transpose", "particles"]
+    assert {r["status"] for r in found} == {"ok"}
+
+
+def test_each_examples_check_sees_a_broken_kernel(adapter, tmp_path):
+    copy = Path(shutil.copytree(EXAMPLES, tmp_path / "examples"))
+    replace(copy / "saxpy.py", "a * x[i] + y[i];", "a * x[i];")
+    replace(copy / "transpose" / "tiled.wgsl", "group.yx", "group.xy")
+    replace(copy / "engine" / "particles.wgsl", "particle.life -= frame.dt;", "")
+    replace(copy / "plugin" / "uwgpu_popcount" / "popcount.wgsl", "countOneBits", "firstLeadingBit")
+    found = results(*copy.rglob("*.py"), "-p", "n=77", "--quick", "--adapter", adapter, status=1)
+    assert [r["status"] for r in found] == ["wrong"] * 4
+
+
+def test_an_engines_shader_runs_unedited_with_a_time_for_each_pass(adapter, tmp_path):
+    arguments = "-w", "32", "-w", "256", "--passes", "--quick", "--adapter", adapter
+    table = uwgpu("run", PARTICLES, *arguments, "--json", tmp_path / "run.json").stdout
+    run = Results.load(tmp_path / "run.json")
+    assert [r.status for r in run.results] == ["ok", "ok"]
+    assert list(run.shaders.values()) == [PARTICLES.with_suffix(".wgsl").read_text("utf-8")]
+    assert re.findall(r"pass (\w+)", table) == ["cull", "prepare", "integrate"] * 2
+
+
+def test_an_engines_shader_runs_in_a_browser(tmp_path):
+    arguments = "-w", "32", "-w", "256", "--quick", "--browser", program("chromium")
+    uwgpu("run", PARTICLES, *arguments, "--json", tmp_path / "run.json")
+    run = Results.load(tmp_path / "run.json")
+    assert run.platform.host == "browser"
+    assert [(r.status, r.params["workgroup"]) for r in run.results] == [("ok", 32), ("ok", 256)]
+
+
+def test_the_gate_passes_an_unchanged_kernel_and_stops_a_slow_or_wrong_one(adapter, tmp_path):
+    kernel = Path(shutil.copy(EXAMPLES / "saxpy.py", tmp_path))
+    author = "-c", "user.name=test", "-c", "user.email=test@example.invalid"
+    for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Base"]):
+        git = [program("git"), *author, *command]
+        subprocess.run(git, cwd=tmp_path, check=True, capture_output=True)
+
+    def gate():
+        # The margin is wide, as the machine may be busy; the planted slowdown is wider still.
+        script = [program("sh"), EXAMPLES / "gate" / "gate.sh", "HEAD", "saxpy.py", "90"]
+        env = {
+            **os.environ,
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        }
+        command = [*script, "--adapter", adapter, "--quick", "--dispatch-ms", "0.5"]
+        return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, encoding="utf-8")
+
+    done = gate()
+    assert done.returncode == 0 and "| saxpy" in done.stdout, done.stderr
+    fast = "y[i] = a * x[i] + y[i];"
+    slow = "var v = x[i]; for (var k = 0; k < 2000; k++) { v = max(sin(v) - 9.0, x[i]); }"
+    replace(kernel, fast, f"{slow} y[i] = a * v + y[i];")
+    done = gate()
+    assert done.returncode == 1 and "slower" in done.stdout, done.stdout + done.stderr
+    replace(kernel, f"{slow} y[i] = a * v + y[i];", "y[i] = x[i];")
+    done = gate()
+    assert done.returncode == 1 and "wrong" in done.stdout, done.stdout + done.stderr
