@@ -20,8 +20,9 @@ UNLIMITED = ("--rate-limit", "off", "--read-rate-limit", "off")
 
 def environment(**more):
     """This process's, without settings that the person who runs the tests may have."""
-    own = {k: v for k, v in os.environ.items() if not k.startswith("UWGPU_") or "CACHE" in k}
-    return own | {"UWGPU_WEB_BUILD": "0"} | more
+    kept = ("UWGPU_CACHE", "UWGPU_WEB_BUILD", "UWGPU_PYODIDE")
+    own = {k: v for k, v in os.environ.items() if not k.startswith("UWGPU_") or k in kept}
+    return own | {"UWGPU_DOWNLOAD": "0"} | more
 
 
 def server_command(*arguments, **env):
@@ -36,7 +37,7 @@ def server_command(*arguments, **env):
 
 
 class Server:
-    """`uwgpu-server serve` on a free port. Pass `--web-build` to have the web build."""
+    """`uwgpu-server serve` on a free port. It makes the web build only if given `--download`."""
 
     def __init__(self, db, *options, **env):
         self.db, self._log = db, db.with_name(f"{uuid4().hex}.log")

@@ -87,20 +87,16 @@ class Admission:
         if result.status == "unverified":
             return "the benchmark has no check, so its result is unverified"
         # Uploads repeat a few points endlessly. The key holds text, as True == 1 == 1.0.
-        key = (
-            result.benchmark,
-            result.version,
-            repr(result.params),
-            repr(result.resolved),
-            result.unchecked,
-            result.quick,
-            result.amount,
-        )
+        settings = f"{result.params}{result.resolved}"
+        flags = result.unchecked, result.quick
+        key = result.benchmark, result.version, settings, flags, result.amount
         placement = self._placed.get(key)
         if placement is None:
             if len(self._placed) > _REMEMBERED:
                 self._placed.clear()
-            placement = self._placed[key] = self._place(result)
+            placement = self._place(result)
+            if len(settings) < 500:
+                self._placed[key] = placement
         return placement
 
     def _place(self, result: Result | Entry) -> Placement:

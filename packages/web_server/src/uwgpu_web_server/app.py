@@ -1,6 +1,6 @@
 """The app factory."""
 
-from flask import Flask, Response, request
+from flask import Flask, request
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 import uwgpu
@@ -13,25 +13,21 @@ from .api.routes import blueprint
 from .queries.cache import client
 from .settings import Settings
 from .store import Store
-
-_HEADERS = {
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
-    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
-}
-"""On every reply that does not set its own."""
+from .web import build
 
 
-def create_app(settings: Settings) -> Flask:
+def create_app(settings: Settings, progress: build.Progress | None = None) -> Flask:
     """The API and the pages. The app holds the database open until `store_of(app).close()`."""
     uploads = RateLimit(settings.rate_limit, "uploads")
     others = RateLimit(settings.read_rate_limit, "requests")
     for file in settings.benchmarks:
         registry.load_file(file)
     store = Store(settings, uwgpu.benchmarks())
+    web = build.ensure(settings.benchmarks, progress, settings.download)
 
     app = Flask(__name__, static_folder=None)
     app.extensions["uwgpu.store"] = store
+    app.extensions["web"] = web
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.register_blueprint(blueprint(store, settings.admin_token))
     handle_errors(app)
@@ -39,18 +35,13 @@ def create_app(settings: Settings) -> Flask:
     @app.before_request
     def count() -> None:
         client.set(client_of(request.remote_addr or ""))
-        endpoint = request.endpoint or ""
-        if endpoint != "api.health" and not endpoint.endswith("static"):
-            (uploads if endpoint == "api.add_run" else others).count(client.get())
+        if request.endpoint != "api.health":
+            (uploads if request.endpoint == "api.add_run" else others).count(client.get())
 
-    @app.after_request
-    def protect(response: Response) -> Response:
-        for name, value in _HEADERS.items():
-            response.headers.setdefault(name, value)
-        return response
-
+    wrapped = web.middleware(app.wsgi_app)
     if settings.proxies:
-        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=settings.proxies)  # type: ignore[method-assign]
+        wrapped = ProxyFix(wrapped, x_for=settings.proxies)
+    app.wsgi_app = wrapped  # type: ignore[method-assign, assignment]
     return app
 
 

@@ -59,9 +59,9 @@ def serve(
     memory_mib: Annotated[
         int, _option("MEMORY_MIB", "The database's share of memory.", min=256, max=2**24)
     ] = Settings.memory_mib,
-    web_build: Annotated[
-        bool, _option("WEB_BUILD", "Build what visitors need to run benchmarks, if it is stale.")
-    ] = Settings.web_build,
+    download: Annotated[
+        bool, _option("DOWNLOAD", "Fetch the web build's libraries if they are missing or stale.")
+    ] = Settings.download,
     reload: Annotated[
         bool, typer.Option("--reload", help="Restart when a source changes.")
     ] = False,
@@ -81,15 +81,19 @@ def serve(
         queue=queue,
         cache_seconds=cache_seconds,
         memory_mib=memory_mib,
-        web_build=web_build,
+        download=download,
     )
     (_serve_and_reload if reload else _serve)(settings)
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
 
 
 def _serve(settings: Settings) -> None:
     from .serving import serve
 
-    serve(settings)
+    serve(settings, _say)
 
 
 def _serve_and_reload(settings: Settings) -> None:
@@ -107,6 +111,21 @@ def _serve_and_reload(settings: Settings) -> None:
         args=(_serve, settings),
         watch_filter=watchfiles.PythonFilter(extra_extensions=sources),
     )
+
+
+@app.command()
+def build(
+    release: Annotated[
+        bool, typer.Option("--release", help="Precompile with pyodide-build, for a quicker start.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Also copy it here, for UWGPU_WEB_BUILD.")
+    ] = None,
+) -> None:
+    """Make the web build, and print its folder."""
+    from .web.build import libraries
+
+    print(libraries(_say, release, out))
 
 
 @app.command()
@@ -141,7 +160,7 @@ def _with_plain_errors(function: Callable[..., object], *arguments: object) -> N
 
         if not isinstance(error, CannotStart | UwgpuError | OSError):
             raise
-        print(f"error: {error}", file=sys.stderr)
+        _say(f"error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
 
 

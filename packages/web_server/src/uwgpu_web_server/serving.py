@@ -10,8 +10,9 @@ import socket
 import time
 from typing import Any
 
-from waitress import create_server, wasyncore
+from waitress import wasyncore
 from waitress.channel import HTTPChannel
+from waitress.server import create_server
 from waitress.task import ErrorTask
 
 from uwgpu_api_types.http import MAX_BODY_BYTES, Problem
@@ -20,6 +21,7 @@ from .api.problems import TOO_LARGE
 from .app import create_app, store_of
 from .errors import CannotStart
 from .settings import Settings
+from .web.build import Progress
 
 DRAIN_SECONDS = 20
 _LINGER_SECONDS = 5
@@ -31,12 +33,12 @@ class _ErrorTask(ErrorTask):
     """The reply to a request that waitress refuses before the app sees it."""
 
     def execute(self) -> None:
-        error: Any = self.request.error
+        error = self.request.error  # type: ignore[attr-defined]
         too_large = Problem(error=TOO_LARGE, field="body")
         problem = too_large if error.code == 413 else Problem(error=error.reason.lower())
         body = problem.model_dump_json().encode()
         self.status, self.content_length = f"{error.code} {error.reason}", len(body)
-        self.response_headers.append(("Content-Type", "application/json"))
+        self.response_headers = [("Content-Type", "application/json")]
         self.set_close_on_finish()
         self.channel.refused = error.code == 413  # type: ignore[attr-defined]
         self.write(body)
@@ -98,12 +100,12 @@ def _listen(host: str, port: int) -> socket.socket:
         raise CannotStart(f"cannot listen on {host} port {port}: {cause}") from None
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: Settings, progress: Progress) -> None:
     """Serves until SIGTERM or Ctrl-C, then answers the requests that have begun."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     listener = _listen(settings.host, settings.port)
-    app = create_app(settings)
+    app = create_app(settings, progress)
     sockets: dict[int, Any] = {}
     server: Any = create_server(
         app,

@@ -23,4 +23,4 @@ class Settings:
     queue: int = 48
     cache_seconds: float = 5
     memory_mib: int = 512
-    web_build: bool = True
+    download: bool = True

@@ -2,13 +2,13 @@
 
 import secrets
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Self
 from uuid import UUID
 
-from pydantic import AwareDatetime, Field, ValidationError
+from pydantic import AwareDatetime, Field, ValidationError, model_validator
 
 from ..base import Model
-from ..run import Result, Run
+from ..run import Result, Run, derive_value
 
 API = "/api/v1"
 MAX_BODY_BYTES = 16 * 2**20
@@ -19,13 +19,25 @@ RETRY_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 """After one of these, or no answer at all, the same request may be sent again."""
 
 
+class UploadedResult(Result):
+    """A result without `stats`, which would be a third of the work of reading an upload."""
+
+    @model_validator(mode="after")
+    def _derive(self) -> Self:
+        if self.status == "ok" and self.samples and self.amount and self.timer:
+            value = derive_value(self.unit, self.amount, min(self.samples))
+            self.__dict__.update(value=value, stats=None)
+            return self
+        return super()._derive()  # type: ignore[operator, no-any-return]
+
+
 class Upload(Run):
     """A run as a server takes it. `benchmarks` and `shaders` are allowed, and dropped."""
 
     id: UUID
     created_at: AwareDatetime
-    results: Annotated[
-        list[Result], Field(min_length=1, max_length=MAX_UPLOAD_RESULTS, fail_fast=True)
+    results: Annotated[  # type: ignore[assignment]
+        list[UploadedResult], Field(min_length=1, max_length=MAX_UPLOAD_RESULTS, fail_fast=True)
     ]
 
 

@@ -38,7 +38,7 @@ def document(operations: Sequence[Operation]) -> dict[str, Any]:
         }
         replies["4XX"] = {"description": "Refused. A 429 has Retry-After.", **content(Problem)}
         replies["503"] = {"description": "Try again after Retry-After.", **content(Problem)}
-        described = {
+        described: dict[str, Any] = {
             "operationId": operation.name,
             "summary": summary,
             "description": description,

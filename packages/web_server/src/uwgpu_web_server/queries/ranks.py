@@ -8,8 +8,7 @@ from uwgpu import Benchmark
 from uwgpu_api_types.http import Filters, Rank
 
 from ..admission import Placement
-from ..storage.database import Database
-from ..storage.writer import from_json
+from ..storage.database import Database, from_json
 from .scope import Scope
 
 MAX_REPEATS = 8

@@ -1,5 +1,6 @@
 """Owns the file, lends cursors, and opens the file again after DuckDB has given up on it."""
 
+import json
 import logging
 import re
 import threading
@@ -24,6 +25,13 @@ _FAULTS = (duckdb.OperationalError, duckdb.FatalException, duckdb.InternalError)
 def literal(text: object) -> str:
     """A string for the statements that take no parameter."""
     return "'" + str(text).replace("'", "''") + "'"
+
+
+def from_json(argument: str, columns: object) -> str:
+    """A table from an argument that holds a JSON array of objects: the quickest way in."""
+    # Through `unnest`, or the planner would parse the text as a constant, several times slower.
+    rows = f"unnest(from_json_strict(text, {literal(json.dumps([columns]))}), max_depth := 2)"
+    return f"(SELECT {rows} FROM (SELECT unnest([{argument}]) AS text))"
 
 
 def _connect(path: Path, read_only: bool, memory_mib: int) -> DuckDBPyConnection:

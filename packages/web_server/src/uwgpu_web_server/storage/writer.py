@@ -1,5 +1,6 @@
 """The one writer. Whatever arrives during a commit goes into the next one together."""
 
+import itertools
 import json
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +15,7 @@ from duckdb import DuckDBPyConnection
 
 from ..admission import Point
 from ..errors import Refusal, Unavailable
-from .database import Database, literal
+from .database import Database, from_json
 from .rows import RESULT_COLUMNS, NewRun, PlatformRow
 
 _BATCH_BYTES = 8 * 2**20
@@ -36,12 +37,6 @@ _RESULTS_OF_RUN = {
     "points": "INTEGER[]",
     "results": [RESULT_COLUMNS],
 }
-
-
-def from_json(argument: str, columns: object) -> str:
-    """A table from an argument that holds a JSON array: by far the quickest way in."""
-    shape = literal(json.dumps([columns]))
-    return f"(SELECT unnest(from_json_strict({argument}, {shape}), max_depth := 2))"
 
 
 class _Numbering:
@@ -76,6 +71,8 @@ class Writer:
         self._writing = threading.Lock()
         self._platforms = _Numbering("platforms", PlatformRow)
         self._points = _Numbering("points", Point)
+        ((last,),) = database.rows("SELECT coalesce(max(run), 0) FROM runs")
+        self._numbers = itertools.count(last + 1)
         self._thread = threading.Thread(target=self._work, name="writer", daemon=True)
         self._thread.start()
 
@@ -156,21 +153,18 @@ class Writer:
 
     def _insert(self, cursor: DuckDBPyConnection, runs: Sequence[NewRun]) -> dict[UUID, NewRun]:
         """Writes the first run of each id that is not stored yet, and returns those."""
-        ids = ", ".join(f"'{run.id}'::UUID" for run in runs)
-        ((last, stored),) = cursor.execute(
-            f"""SELECT (SELECT coalesce(max(run), 0) FROM runs),
-                       (SELECT coalesce(list(id), []) FROM runs WHERE id IN ({ids}))"""
-        ).fetchall()
+        ids = ", ".join(f"'{run.id}'" for run in runs)
+        stored = cursor.execute(f"SELECT id FROM runs WHERE id IN ({ids})").fetchall()
         new: dict[UUID, NewRun] = {}
         for run in runs:
-            if run.id not in stored:
+            if (run.id,) not in stored:
                 new.setdefault(run.id, run)
         if not new:
             return new
         platforms = self._platforms.learn(cursor, (run.platform for run in new.values()))
         points = self._points.learn(cursor, (p for run in new.values() for p in run.points))
         heads, bodies = [], []
-        for number, run in enumerate(new.values(), last + 1):
+        for run, number in zip(new.values(), self._numbers, strict=False):
             platform = platforms[run.platform]
             sizes = len(run.points), len(run.results)
             head = (number, str(run.id), run.secret_hash, platform, *sizes, run.header)
