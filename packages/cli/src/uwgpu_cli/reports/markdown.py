@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from uwgpu.analysis.labels import one_line
 
-_PLAIN = re.compile(r"(?:[^\W_]|[ .,;()%=^/+'\"-]|:(?= )|(?<= -)>)*")
+_PLAIN = re.compile(r"(?:[^\W_]|[ .,;()%=^/+'\"×-]|:(?=[ \d])|(?<=[^\W_])_(?=[^\W_])|(?<= -)>)*")
 
 
 def text(words: str) -> str:

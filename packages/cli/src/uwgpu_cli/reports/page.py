@@ -17,7 +17,6 @@ from pygments.lexers.wgsl import WgslLexer
 from uwgpu.analysis import Chart, headlines, portrait
 from uwgpu.analysis.vega import VERSION
 from uwgpu.files import write_atomically
-from uwgpu.results import describe_point
 
 from .content import NUMBERS, Report, Row
 
@@ -44,7 +43,6 @@ def page(report: Report, can_draw: bool) -> str:
         numbers=NUMBERS,
         headlines=headlines,
         portrait=portrait,
-        describe_point=describe_point,
         style=Markup(_read("page.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -60,7 +58,7 @@ def _vega() -> str:
     import vl_convert
 
     name = f"vega-lite-{VERSION}-{metadata.version('vl-convert-python')}.js"
-    kept = platformdirs.user_cache_path("uwgpu") / name
+    kept = platformdirs.user_cache_path("uwgpu", appauthor=False) / name
     with suppress(OSError):
         return kept.read_text(encoding="utf-8")
     script = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", VERSION)

@@ -4,7 +4,6 @@ import csv
 import io
 
 from uwgpu.analysis import headlines, portrait
-from uwgpu.results import describe_point
 from uwgpu_api_types.spreadsheet import defuse
 
 from . import markdown
@@ -35,10 +34,7 @@ def as_markdown(report: Report) -> str:
     ]
     for label, run in report.runs.items():
         suffix = f": {markdown.text(label)}" * several
-        if figures := [
-            (h.name, h.text, f"{h.result.benchmark} {describe_point(run, h.result)}".strip())
-            for h in headlines(run)
-        ]:
+        if figures := [(h.name, h.text, h.source) for h in headlines(run)]:
             table = markdown.table(("figure", "result", "from"), figures, NUMBERS)
             parts += [f"## Headline figures{suffix}", table]
         if findings := [(finding.name, finding.text) for finding in portrait(run)]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from uwgpu_api_types import Result, Run
 
-from ..results import format_outcome
-from .labels import by_benchmark
+from ..results import describe_point, format_outcome
+from .labels import by_benchmark, one_line
 
 MAX_HEADLINES = 8
 
@@ -27,6 +27,8 @@ _CEILINGS = {
 class Headline:
     name: str
     result: Result
+    source: str
+    """The benchmark, unless that is the name, and its axes: `matmul n=4096 variant=tiled`."""
 
     @property
     def text(self) -> str:
@@ -40,15 +42,20 @@ def headlines(run: Run) -> list[Headline]:
     chosen = []
     for name, benchmarks in _CEILINGS.items():
         if results := [result for each in benchmarks for result in rated.pop(each, ())]:
-            chosen.append(Headline(name, _representative(results)))
+            chosen.append(_headline(run, name, results))
     for name, results in rated.items():
         info = run.benchmarks.get(name)
         # A probe's curve is its finding, and no one point of it stands for the device.
         if not info or info.group != "architecture":
-            chosen.append(Headline(name, _representative(results)))
+            chosen.append(_headline(run, name, results))
     return chosen[:MAX_HEADLINES]
 
 
-def _representative(results: Sequence[Result]) -> Result:
+def _headline(run: Run, name: str, results: Sequence[Result]) -> Headline:
     """The fastest; for a bandwidth, of those on the most bytes, as fewer measure a cache."""
-    return max(results, key=lambda r: (r.status == "ok", r.unit == "B/s" and r.amount, r.speed))
+    best = max(results, key=lambda r: (r.status == "ok", r.unit == "B/s" and r.amount, r.speed))
+    sizes = {axis: value for axis, value in best.resolved.items() if axis in best.params}
+    point = describe_point(run, best.model_copy(update={"resolved": sizes}))
+    words = [best.benchmark * (best.benchmark != name), point, "--quick" * best.quick]
+    words.append("--unchecked" * best.unchecked)
+    return Headline(name, best, one_line(" ".join(filter(None, words))))

@@ -46,6 +46,7 @@ CONFIG: Spec = {
         "titleFontWeight": "normal",
         "labelSeparation": 4,
     },
+    "axisY": {"minExtent": 36},
     "legend": {
         "orient": "bottom",
         "direction": "horizontal",

@@ -11,12 +11,20 @@ from .figure import Figure, Mark, quantity
 from .labels import by_benchmark, is_number, label_runs, one_line, varying
 from .scales import Spec
 from .selecting import lay_out
-from .separating import mark_flags, number_repeats
+from .separating import determines, finish
 from .vega import specify
 
 _Runs: TypeAlias = Mapping[str, Mapping[str, list[Result]]]
 
 _UNKNOWN = BenchmarkInfo(group="custom", byte_axes=["size"])
+_TITLES: dict[Unit, str] = {
+    "B/s": "Bandwidth",
+    "FLOP/s": "Floating-point operations",
+    "OP/s": "Other operations",
+    "element/s": "Elements",
+    "dispatch/s": "Dispatches",
+    "s": "Latency: shorter is better",
+}
 _WIDE = 16
 """The ratio of largest to smallest from which an undeclared axis is logarithmic."""
 
@@ -45,7 +53,7 @@ def charts(
     """Every chart that these runs fill, with the runs overlaid.
 
     A swept benchmark gets its declared plots, or a default one. The others share bar charts, one
-    for each group and unit, which come first. `names` labels the runs. `benchmarks` supplies the
+    for each unit, which come first. `names` labels the runs. `benchmarks` supplies the
     declarations that an uploaded run lacks.
     """
     runs = [runs] if isinstance(runs, Run) else runs
@@ -108,25 +116,22 @@ def _figures(name: str, runs: _Runs, known: Mapping[str, BenchmarkInfo]) -> list
 def _side_by_side(
     names: Sequence[str], runs: _Runs, known: Mapping[str, BenchmarkInfo]
 ) -> Iterator[Chart]:
-    bars: dict[tuple[str, Unit], list[Mark]] = {}
+    byte_axes = {axis for name in names for axis in known.get(name, _UNKNOWN).byte_axes}
+    bars: dict[Unit, list[Mark]] = {}
     for name in names:
-        info = known.get(name, _UNKNOWN)
-        rated = [(run, r) for run, results in runs.items() for r in results.get(name, ())]
+        rated = [(run, r) for run, each in runs.items() for r in each.get(name, ()) if r.value]
         axes = varying(result for _, result in rated)
         for run, result in rated:
-            if result.value:
-                point = {axis: value for axis, value in result.settings.items() if axis in axes}
-                label = one_line(f"{name} {format_settings(point, info.byte_axes)}".strip())
-                mark = Mark(result, run, label, result.value)
-                bars.setdefault((info.group, result.unit), []).append(mark)
-    for (group, unit), marks in bars.items():
-        title = f"{group}: {'time, shorter is better' if unit == 's' else unit}"
-        byte_axes = {a for m in marks for a in known.get(m.result.benchmark, _UNKNOWN).byte_axes}
+            point = {axis: value for axis, value in result.settings.items() if axis in axes}
+            label = one_line(f"{name} {format_settings(point, byte_axes)}".strip())
+            bars.setdefault(result.unit, []).append(Mark(result, run, label, result.value or 0))
+    for unit, marks in bars.items():
+        marks.sort(key=lambda mark: list(runs).index(mark.run))
         x, y = (quantity(channel, unit, byte_axes) for channel in ("benchmark", "value"))
-        order = list(runs)
-        marks.sort(key=lambda mark: order.index(mark.run))
-        figure = Figure(Plot(title=title, x="benchmark", mark="bar"), x, y, byte_axes, marks)
-        mark_flags(figure)
-        number_repeats(figure)
-        figure.runs = list(dict.fromkeys(mark.run for mark in marks))
+        figure = Figure(
+            Plot(title=_TITLES[unit], x="benchmark", mark="bar"), x, y, byte_axes, marks
+        )
+        if not determines((mark.x for mark in marks), (mark.result.amount for mark in marks)):
+            figure.notes.append("sizes differ between runs")
+        finish(figure, list(runs))
         yield Chart(None, figure)

@@ -1,5 +1,6 @@
 """Numeric axes, with their ticks chosen and labelled here: Vega knows no binary units."""
 
+import itertools
 import json
 import math
 import re
@@ -43,8 +44,11 @@ def numeric_channel(quantity: Quantity, values: Collection[float], most: int) ->
         low, high = (min(low, 0), max(high, 0)) if quantity.measured else (low, high)
         ticks = _linear_ticks(low, high, quantity.unit == BYTES, whole, most)
         scale = {"domain": [ticks[0], ticks[-1]] if quantity.measured else [low, high]}
-    if not quantity.measured and len(set(values)) <= most:
-        ticks = sorted(set(values))
+    if not quantity.measured and len(own := sorted(set(values))) <= most:
+        # A few values that stand well apart are their own best ticks.
+        places = [position(scale, value) for value in own]
+        if all(right - left >= 0.8 / most for left, right in itertools.pairwise(places)):
+            ticks = own
     title, labels = _label(quantity, ticks, log, binary)
     # The expression holds only numbers and text made from numbers.
     lookup = f"{json.dumps(labels, ensure_ascii=False)}[indexof({json.dumps(ticks)}, datum.value)]"
@@ -53,6 +57,17 @@ def numeric_channel(quantity: Quantity, values: Collection[float], most: int) ->
         "scale": scale | {"nice": False},
         "axis": {"title": title, "values": ticks, "labelExpr": lookup, "labelOverlap": "greedy"},
     }
+
+
+def position(scale: Spec, value: float) -> float:
+    """How far along a scale a value lies, from 0 to 1."""
+    points = [value, *scale["domain"]]
+    if scale.get("type") == "log":
+        points = [math.log(point) for point in points]
+    elif scale.get("type") == "symlog":
+        points = [math.copysign(math.log1p(abs(p) / scale["constant"]), p) for p in points]
+    at, low, high = points
+    return float((at - low) / ((high - low) or 1))
 
 
 def _linear_ticks(low: float, high: float, binary: bool, whole: bool, most: int) -> list[float]:

@@ -34,9 +34,9 @@ def lay_out(
     x = quantity(plot.x, unit, byte_axes, plot.log_x)
     figure = Figure(plot, x, quantity(plot.y, unit, byte_axes, plot.log_y), byte_axes, marks)
     figure.landmarks = _landmarks(plot, runs, unit)
-    if owner not in plot.title and "benchmark" not in (plot.x, plot.series, plot.facet):
+    if owner not in plot.title.lower() and "benchmark" not in (plot.x, plot.series, plot.facet):
         figure.notes.append(owner)
-    separate(figure)
+    separate(figure, list(runs))
     drawn = {mark.result.benchmark for mark in marks}
     reasons = [f"{count} {why}" for why, count in absent.items()]
     if reasons := reasons + [name for name in plot.also if name not in drawn]:

@@ -30,7 +30,7 @@ def _free_axes(plot: Plot, marks: Sequence[Mark]) -> list[str]:
     return [name for name in free if [name] != (fixing or moving)[:1]]
 
 
-def separate(figure: Figure) -> None:
+def separate(figure: Figure, runs: Sequence[str]) -> None:
     """Gives marks their series and panel, so that a line joins only what differs in x alone."""
     plot, marks = figure.plot, figure.marks
     free = _free_axes(plot, marks)
@@ -59,9 +59,7 @@ def separate(figure: Figure) -> None:
     for mark, name, panel in zip(marks, series_labels, panel_labels, strict=True):
         mark.series, mark.panel = name, panel
     _disclose(figure, [name for name in free if name not in split])
-    mark_flags(figure)
-    number_repeats(figure)
-    figure.runs = list(dict.fromkeys(mark.run for mark in marks))
+    finish(figure, runs)
     figure.legend = series[0] if len(series) == 1 else ""
     figure.panels = list(dict.fromkeys(marks[index].panel for index in panel_order))
     figure.marks = [marks[index] for index in series_order]
@@ -121,7 +119,16 @@ def _disclose(figure: Figure, names: Sequence[str]) -> None:
         figure.notes.append(", ".join(fixed))
 
 
-def mark_flags(figure: Figure) -> None:
+def finish(figure: Figure, runs: Sequence[str]) -> None:
+    """What every figure needs once its marks have their series. `runs` are all that were given."""
+    _state_flags(figure)
+    _number_repeats(figure)
+    figure.runs = list(dict.fromkeys(mark.run for mark in figure.marks))
+    if len(figure.runs) == 1 < len(runs):
+        figure.notes.append(f"only in {figure.runs[0]}")
+
+
+def _state_flags(figure: Figure) -> None:
     """Says what is unverified, quick or unchecked: in a note for all, or else in the labels."""
     marks = figure.marks
     flags = {
@@ -145,7 +152,7 @@ def mark_flags(figure: Figure) -> None:
         figure.notes.append(f"{'' if walls == len(marks) else f'{walls} '}timed by the wall clock")
 
 
-def number_repeats(figure: Figure) -> None:
+def _number_repeats(figure: Figure) -> None:
     """A second result at the same place, or of another version, starts a line of its own."""
     seen = Counter[Hashable]()
     lines: dict[tuple[int, int], int] = {}

@@ -4,6 +4,7 @@ Users' text travels only as data and as literal titles, never inside an expressi
 are `currentColor` on no background, so that one specification suits a light page and a dark one.
 """
 
+import math
 import textwrap
 from collections.abc import Sequence
 
@@ -11,12 +12,14 @@ from ..quantities import format_setting
 from .figure import Figure, Mark
 from .labels import is_number, one_line, rank
 from .look import CHARACTER, COLORS, CONFIG, DASHES, INK, columns_for, legend, palette, pixels
-from .scales import BYTES, Spec, numeric_channel
+from .scales import BYTES, Spec, numeric_channel, position
 
 VERSION = "6.4"
 SCHEMA = f"https://vega.github.io/schema/vega-lite/v{VERSION}.json"
 MAX_PANELS = 24
 MAX_BARS = 96
+_GAP = 22
+"""Pixels between panels."""
 
 
 def specify(figure: Figure, width: int) -> Spec:
@@ -35,13 +38,14 @@ def specify(figure: Figure, width: int) -> Spec:
 
     margin = min(pixels(list(words.values())) + 30, width * 0.45) if words and bars else 90
     columns = columns_for(len(panels), int((width - margin) // 230))
-    inner = int((width - margin - 12) / columns - 14 * (columns > 1))
+    inner = int((width - margin - 12) / columns - _GAP * (columns - 1) / columns)
     view = _view(figure, marks, landmarks, words, inner, width)
     rows = [_row(figure, mark, words) | {"order": panels[mark.panel]} for mark in marks]
     rows += [
-        _row(figure, mark, None) | {"panel": panel, "order": order, "landmark": _landmark(mark)}
+        _row(figure, mark, None)
+        | {"panel": panel, "order": order, "landmark": _landmark(mark), "number": number}
         for panel, order in panels.items()
-        for mark in landmarks
+        for number, mark in enumerate(landmarks)
     ]
     spec: Spec = {
         "$schema": SCHEMA,
@@ -57,7 +61,9 @@ def specify(figure: Figure, width: int) -> Spec:
         return spec | view
     header = {"title": None, "labelLimit": inner}
     facet = {"field": "panel", "type": "nominal", "sort": {"field": "order"}, "header": header}
-    return spec | {"facet": facet, "columns": columns, "spacing": 14, "spec": view}
+    if columns == 1:
+        spec["resolve"] = {"axis": {"x": "independent"}}
+    return spec | {"facet": facet, "columns": columns, "spacing": _GAP, "spec": view}
 
 
 def _categories(figure: Figure, marks: Sequence[Mark]) -> dict[object, str]:
@@ -81,6 +87,7 @@ def _row(figure: Figure, mark: Mark, words: dict[object, str] | None) -> Spec:
         "x": words[mark.x] if words else mark.x,
         "y": mark.y,
         "run": mark.run,
+        "marker": figure.runs.index(mark.run) if mark.run in figure.runs else len(figure.runs),
         "series": mark.series,
         "panel": mark.panel,
         "line": _line(mark),
@@ -129,24 +136,64 @@ def _view(
     place = {"x": x | {"field": "x"}, "y": y | {"field": "y"}}
     size = 42 if figure.plot.mark == "point" or len(marks) <= 40 else 18
     dots = {"type": "point", "filled": True, "size": size, "opacity": 0.9}
-    layers = [{"mark": dots, "encoding": paint | ({"shape": overlay} if overlay else {})}]
-    if figure.plot.mark == "line":
+    joined = figure.plot.mark == "line"
+    # Legends of one field merge, and a shape would hide the dashes.
+    shape = overlay and overlay | (
+        {"field": "marker", "scale": {}, "legend": None} if joined else {}
+    )
+    layers = [{"mark": dots, "encoding": paint | ({"shape": shape} if shape else {})}]
+    if joined:
         stroke = {"color": paint["color"], "detail": {"field": "line"}}
         if overlay:
-            stroke["strokeDash"] = overlay | {"scale": {"domain": runs, "range": DASHES}}
+            key = overlay["legend"] | {"symbolType": "stroke", "symbolSize": 500}
+            scale = {"domain": runs, "range": DASHES}
+            stroke["strokeDash"] = overlay | {"scale": scale, "legend": key}
         layers.insert(0, {"mark": {"type": "line", "strokeWidth": 1.6}, "encoding": stroke})
     if landmarks:
+        spots = [
+            (position(x["scale"], float(mark.x)) * inner, -position(y["scale"], mark.y) * height)
+            for mark in landmarks
+        ]
+        offsets = _label_offsets(spots, [pixels([_landmark(mark)]) for mark in landmarks], inner)
         layers = [
             {"transform": [{"filter": "!datum.landmark"}], "layer": layers},
-            _landmark_layer(paint, overlay, series == [""] and len(runs) > 1),
+            _landmark_layer(paint, shape, series == [""] and len(runs) > 1, offsets),
         ]
     return {"width": inner, "height": height, "encoding": place, "layer": layers}
 
 
-def _landmark_layer(paint: Spec, overlay: Spec | None, colored: bool) -> Spec:
+def _label_offsets(
+    spots: Sequence[tuple[float, float]], widths: Sequence[float], room: int
+) -> list[tuple[int, int]]:
+    """Each label goes beside its spot, on the side with room, and down until it is clear."""
+    taken = [(x - 4, x + 4, y) for x, y in spots]
+    offsets = {}
+    for index in sorted(range(len(spots)), key=lambda index: spots[index][1]):
+        (x, y), width = spots[index], widths[index]
+        dx, dy = 7 if x + width <= room else -7, 0
+        left, right = sorted((x + dx, x + dx + math.copysign(width, dx)))
+        while any(
+            left < end and start < right and abs(y + dy - at) < 10 for start, end, at in taken
+        ):
+            dy += 2
+        taken.append((left, right, y + dy))
+        offsets[index] = dx, dy
+    return [offsets[index] for index in range(len(spots))]
+
+
+def _landmark_layer(
+    paint: Spec, overlay: Spec | None, colored: bool, offsets: Sequence[tuple[int, int]]
+) -> Spec:
     color = paint["color"] if colored else {"value": INK}
     diamond = {"type": "point", "shape": "diamond", "filled": True, "size": 70, "opacity": 1}
-    label = {"type": "text", "align": "left", "dx": 7, "dy": 4, "fontSize": 10}
+    dx, dy = (f"{list(column)}[datum.number]" for column in zip(*offsets, strict=True))
+    label = {
+        "type": "text",
+        "fontSize": 10,
+        "align": {"expr": f"{dx} > 0 ? 'left' : 'right'"},
+        "dx": {"expr": dx},
+        "dy": {"expr": dy},
+    }
     shape = {"shape": overlay} if overlay else {}
     return {
         "transform": [{"filter": "datum.landmark"}],
@@ -176,7 +223,7 @@ def _bars(
         groups[words[mark.x]][_slot(mark, words)] = None
     spaced = len(groups) * 1.5 < sum(map(len, groups.values()))
     slots = [slot for label, group in groups.items() for slot in [*group, *[label] * spaced]]
-    names = {
+    names: Spec = {
         "title": None if figure.plot.x == "benchmark" else figure.x.title,
         "labelExpr": "split(datum.value, '\\n')[0]",
         "labelLimit": int(width * 0.45 - 30),
@@ -194,7 +241,7 @@ def _bars(
     text = {"type": "text", "align": "left", "dx": 7, "fontSize": 10, "color": INK}
     return {
         "width": inner,
-        "height": len(slots) * (12 if spaced else 18),
+        "height": len(slots) * (13 if spaced else 18),
         "encoding": {"x": x | {"field": "y", "stack": None}, "y": y},
         "layer": [
             {"mark": shape, "encoding": paint},
