@@ -22,7 +22,7 @@ BY_WORKGROUP = uwgpu.Plot(
 
 def workload(row: Row, threads: int, iterations: int, chains: int, workgroup: int) -> Workload:
     """Sizes are operands, so one pipeline serves them all."""
-    given = {"threads": threads, "trips": iterations, "zero": 0}
+    given = {"threads": threads, "trips": iterations, "one": 1, "zero": 0}
     operands = {name: value for name, (_, value) in row.operands.items()}
     trips_done = uwgpu.Output("u32", threads)
     totals = uwgpu.Output(row.total_scalar, threads)
@@ -42,12 +42,14 @@ def workload(row: Row, threads: int, iterations: int, chains: int, workgroup: in
             Expect(ends, values[:threads], rtol=rtol, atol=0),
             Expect(totals, lambda _, i: sums[i % CLASSES], rtol=rtol + 2 * summing, atol=0),
         ],
+        resolved={"steps": row.unroll},
     )
 
 
 def register(row: Row) -> None:
     def build(device: Capabilities, **point: int) -> Workload:
-        return workload(row, **point)
+        # Software adapters take seconds to compile the longest loops.
+        return workload(row.shortened if device.quick and device.software else row, **point)
 
     chains = uwgpu.Count(row.chains, maximum=64, help="independent chains in a thread")
     reseeding = (
@@ -60,7 +62,8 @@ def register(row: Row) -> None:
         unit=row.unit,
         group="compute",
         description=row.description,
-        counts=f"{row.counts} A trip is {row.unroll} steps of each chain. {reseeding}",
+        counts=f"{row.counts} A trip is {row.unroll} steps of each chain ({row.shortened.unroll} "
+        f"in a quick run on a software adapter). {reseeding}",
         axes={
             "threads": THREADS,
             "iterations": ITERATIONS,

@@ -7,6 +7,7 @@ enable f16;
 struct Given {
     threads: u32,
     trips: u32,
+    one: u32,
     zero: ${row.scalar},
     #for name, (kind, _) in row.operands.items()
     ${name}: ${kind},
@@ -40,7 +41,7 @@ fn steps_${size}() {
     #end
 }
 
-// Unrolled, so that the loop's own instructions are a negligible share.
+// Unrolled, so that the loop's own instructions are a small share.
 #for more in row.unrolling
 fn steps_${more}() { ${" ".join(["steps_%d();" % size] * (more // size))} }
 #let size = more
@@ -59,14 +60,18 @@ fn main(place: Place) {
 
     let zero = ${T}(given.zero);
     var done = 0u;
-    for (var trip = 0u; trip < given.trips; trip++) {
+    loop {
         // Back to the seeds, by a zero that the compiler cannot see. Every trip depends on the
         // one before, yet ends on the same known values.
         #for j in each
         ${" ".join(row.reseed(register + str(j), "seed%d" % j) for register in row.registers)}
         #end
         steps_${size}();
-        done += u32(${"x0.x != seed0.x" if row.lanes > 1 else "x0 != seed0"});
+        continuing {
+            // By a stride that the compiler cannot see either, so the trips are really counted.
+            done += given.one;
+            break if done >= given.trips;
+        }
     }
 
     // Every thread reports its trips and the sum of its chains.

@@ -18,7 +18,7 @@ CLASSES = 61
 def seeds(row: Row, chains: int) -> Array:
     """By class, chain and lane. A chain's seeds do not depend on how many chains there are."""
     index = np.arange(chains * CLASSES * row.lanes).reshape(chains, CLASSES, row.lanes)
-    picks = scramble(index.swapaxes(0, 1), 0x51ED270B).astype(np.int64) % row.seeds.count
+    picks = scramble(index.swapaxes(0, 1), 0x51ED270B).astype(np.int64) % row.seeds.choices
     return (row.seeds.first + row.seeds.spacing * picks).astype(as_dtype(row.scalar))
 
 

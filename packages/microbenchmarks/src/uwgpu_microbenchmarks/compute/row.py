@@ -1,8 +1,9 @@
 """What describes one register-only loop, in WGSL and in NumPy."""
 
+import functools
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from uwgpu import Array
@@ -24,11 +25,16 @@ class Step(NamedTuple):
 
 
 class Seeds(NamedTuple):
-    """Each lane starts from one of `count` evenly spaced values, all exact in its type."""
+    """Each lane starts from one of `choices` evenly spaced values, all exact in its type."""
 
     first: float
     spacing: float
-    count: int
+    choices: int
+
+
+ODD_WORDS = Seeds(1, 2, 2**30)
+K = 0x35C719E2
+"""An even integer operand with no pattern in its bits."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -93,6 +99,10 @@ class Row:
         """Of one chain."""
         reseeding = 2 * self.lanes * len(self.registers) if self.multiply_add else 0
         return self.unroll * self.operations + reseeding
+
+    @functools.cached_property
+    def shortened(self) -> "Row":
+        return replace(self, unroll=min(max(self.unroll // 4, 4), 32))
 
     def reseed(self, register: str, seed: str) -> str:
         if self.is_float:
