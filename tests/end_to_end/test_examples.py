@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -84,3 +85,49 @@ def test_the_gate_passes_an_unchanged_kernel_and_stops_a_slow_or_wrong_one(adapt
     replace(kernel, f"{slow} y[i] = a * v + y[i];", "y[i] = x[i];")
     done = gate()
     assert done.returncode == 1 and "wrong" in done.stdout, done.stdout + done.stderr
+
+
+def blocks(page, language=r"\w+"):
+    """Each fenced block of a page: the name to save it as, its language and its text."""
+    pattern = rf"(?:`([\w.]+)`:\n\n)?```({language})\n(.*?)```"
+    return re.findall(pattern, (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_docs_show_the_examples_as_they_are():
+    final = {name: text for name, _, text in blocks("tutorial.md") if name}
+    assert len(final) == 3
+    for name, text in final.items():
+        assert (EXAMPLES / "transpose" / name).read_text(encoding="utf-8").endswith(text)
+    ((_, _, saxpy),) = blocks("writing-a-kernel.md", "python")
+    assert (EXAMPLES / "saxpy.py").read_text(encoding="utf-8").endswith(saxpy)
+
+
+def test_the_tutorial_works_as_written(adapter, tmp_path):
+    program("chromium")
+    said = ""
+    for name, language, text in blocks("tutorial.md"):
+        if name:
+            (tmp_path / name).write_text(text, encoding="utf-8")
+        for line in text.splitlines() if language == "sh" else ():
+            _, *words = shlex.split(line)
+            if words[0] == "run" and "--browser" not in words:
+                words += ["--quick", "--adapter", adapter]
+            said += uwgpu(*words, cwd=tmp_path).stdout
+    assert [r.status for r in Results.load(tmp_path / "sweep.json").results] == ["ok"] * 11
+    assert "Best transpose" in said
+    assert "Transpose by shape" in (tmp_path / "sweep.html").read_text(encoding="utf-8")
+    (native,), (browser,) = (
+        Results.load(tmp_path / f).results for f in ("native.json", "chromium.json")
+    )
+    assert browser.status == "ok" and browser.settings == native.settings
+
+
+def test_the_python_apis_page_works_as_written(adapter, tmp_path):
+    code = "\n".join(text for _, _, text in blocks("python-api.md", "python"))
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, errors="replace"
+    )
+    assert done.returncode == 0, done.stderr
+    assert "index 32768: expected" in done.stdout
+    assert [r.status for r in Results.load(tmp_path / "base.json").results] == ["ok"] * 3
+    assert re.search(r"^by_row \d.*\noverall \d", done.stdout, re.MULTILINE)

@@ -56,6 +56,7 @@ def test_the_bundle_has_its_members_code_and_version():
     assert {ROOT / path for path in sources(BUNDLE)} == folders
     assert all((folder / "py.typed").exists() for folder in folders)
     version = BUNDLE["project"]["version"]
+    assert uwgpu("--version").stdout.split() == ["uwgpu", version]
     for project in PROJECTS:
         assert project["version"] == version
         assert project["requires-python"] == BUNDLE["project"]["requires-python"]

@@ -6,10 +6,11 @@ import io
 import sys
 import warnings
 from contextlib import ExitStack
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 from .process import WorkerProcess
 
+VERSION = "0.1.0"
 COMMANDS = {
     "list": ("catalog", "list_benchmarks", "List the benchmarks."),
     "devices": ("devices", "devices", "List the adapters, with their features and limits."),
@@ -51,6 +52,12 @@ def _invoke(chosen: str, worker: WorkerProcess | None) -> int:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
     )
+    version = typer.Option("--version", help="Show the version and exit.", callback=_show_version)
+
+    @app.callback()
+    def _options(_: Annotated[bool, version] = False) -> None:
+        pass
+
     for name, (module, function, summary) in COMMANDS.items():
         command = _listed_only
         if name == chosen:
@@ -71,6 +78,12 @@ def _invoke(chosen: str, worker: WorkerProcess | None) -> int:
             raise
         _complain("error", str(error))
         return 2 if isinstance(error, UsageError) else 1
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"uwgpu {VERSION}")
+        sys.exit(0)
 
 
 def _listed_only() -> None:

@@ -1,6 +1,7 @@
 """`uwgpu run`."""
 
 import signal
+import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -23,8 +24,8 @@ from .terminal import console
 from .view import View
 
 
-def _option(name: str, help: str, metavar: str | None = None, **more: Any) -> Any:
-    return typer.Option(name, help=help, metavar=metavar, **more)
+def _option(name: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(name, help=help, metavar=metavar)
 
 
 @with_option_flags
@@ -67,7 +68,7 @@ def run(
     headed: Annotated[bool, _option("--headed", "Show the browser's window.")] = False,
     timeout: Annotated[
         float,
-        _option("--timeout", "Seconds without progress that mean a hang (native).", "N", min=1),
+        _option("--timeout", "Seconds without progress that mean a hang (native).", "N"),
     ] = 60,
     **flags: object,
 ) -> None:
@@ -83,6 +84,8 @@ def run(
             raise UsageError("--pin takes the baseline's parameters: drop -p, -w and --sweep")
         flags["quick"] = flags["quick"] or any(result.quick for result in baseline.results)
     options = read_options(flags)
+    if not timeout >= 1:
+        raise UsageError("--timeout must be 1 s or more")
     if headed and browser is None:
         raise UsageError("--headed needs --browser")
     if submit is not None:
@@ -121,6 +124,8 @@ def run(
         elif collector.finished and destination:
             saving.save(collector.run(), destination)
     measured = collector.run()
+    if options.passes and any(result.timer == "cpu" for result in measured.results):
+        warnings.warn("results timed by the wall clock have no time for each pass", stacklevel=1)
     passed = conclude(output, measured, gate)
     kept_at = destination if destination and destination.is_file() else None
     shared = submit is None or upload(measured, submit, kept_at, stderr=to_stdout)

@@ -14,6 +14,8 @@ from uwgpu_api_types import Value
 from .terminal import printable
 
 _STYLES = {"ok": "bold green", "unverified": "yellow", "skipped": "dim"}
+_FOR_PLOTS = ("flop", "intensity")
+"""What results record to find their place on the roofline. It would only lengthen a row."""
 
 
 def describe_platform(platform: Platform) -> str:
@@ -78,7 +80,8 @@ class Table:
         self._outcome_width = max(self._outcome_width, len(outcome))
 
     def _settings(self, point: Point, resolved: Mapping[str, Value]) -> str:
-        return format_settings({**point.params, **resolved}, self._byte_axes[point.benchmark])
+        chosen = {name: value for name, value in resolved.items() if name not in _FOR_PLOTS}
+        return format_settings({**point.params, **chosen}, self._byte_axes[point.benchmark])
 
     def _row(
         self, name: str, outcome: Text, time: str, noise: str, samples: int | str, settings: str

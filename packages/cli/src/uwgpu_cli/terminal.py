@@ -2,8 +2,10 @@
 
 import os
 import re
+from typing import TYPE_CHECKING
 
-from rich.console import Console
+if TYPE_CHECKING:
+    from rich.console import Console
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -13,15 +15,16 @@ def printable(text: str) -> str:
     return _CONTROL.sub("?", text.replace("\r\n", "\n"))
 
 
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        """After `| head` has had enough, a run still ends, is saved and gives its verdict."""
-        self.quiet = True
-        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
-
-
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
     """Reads no markup, and breaks no line when its output is piped."""
-    made = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    from rich.console import Console  # `list` does without it, and is a tenth quicker.
+
+    class Steady(Console):
+        def on_broken_pipe(self) -> None:
+            """After `| head` has had enough, a run still ends, is saved and gives its verdict."""
+            self.quiet = True
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+    made = Steady(stderr=stderr, markup=False, emoji=False, highlight=False)
     made.soft_wrap = not made.is_terminal
     return made
