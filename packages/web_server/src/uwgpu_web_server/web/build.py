@@ -1,0 +1,110 @@
+"""Finds or makes the web build.
+
+Third-party libraries are built once for their pins, and kept in the user's cache. Our own code
+is packed from its source at each start, so it is never stale.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+from . import libraries as recipe
+from .assets import Assets
+from .libraries import BuildError
+from .payload import Payload
+
+__all__ = ["BuildError", "Progress", "ensure", "libraries"]
+
+Progress: TypeAlias = Callable[[str], object]
+
+
+def _silent(_text: str) -> None:
+    pass
+
+
+def ensure(
+    benchmark_files: Iterable[str | Path] = (),
+    progress: Progress | None = None,
+    download: bool = True,
+) -> Assets:
+    """Everything that a page loads. Where the libraries cannot be had, `problem` says why."""
+    progress = progress or _silent
+    payload = Payload.of(benchmark_files)
+    if payload.published:
+        progress(f"Visitors' browsers will receive {', '.join(payload.published)}.")
+    try:
+        folder = libraries(progress) if download else _existing()
+    except BuildError as error:
+        progress(f"Benchmarks cannot run in browsers, and charts are missing: {error}")
+        return Assets(payload, None, str(error))
+    return Assets(payload, folder, None if folder else "run `uwgpu-server build`")
+
+
+def libraries(
+    progress: Progress | None = None, release: bool = False, out: Path | None = None
+) -> Path:
+    """The folder of the libraries, built if it is missing or stale, and copied to `out`."""
+    progress = progress or _silent
+    try:
+        folder = _existing() or _publish(_cached(False), partial(_fetch, progress))
+        if release:
+            folder = _precompiled(folder, progress)
+        return Path(shutil.copytree(folder, out, dirs_exist_ok=True)) if out else folder
+    except OSError as error:
+        raise BuildError(f"cannot write the web build: {error}") from None
+
+
+def _cached(release: bool) -> Path:
+    if not (cache := os.environ.get("UWGPU_CACHE")):
+        import platformdirs  # A prebuilt folder needs nothing beyond the standard library.
+
+        cache = platformdirs.user_cache_dir("uwgpu", appauthor=False)
+    return Path(cache).resolve() / f"web-{recipe.stamp()}{'-release' * release}"
+
+
+def _existing() -> Path | None:
+    """The prebuilt folder if one is set; else the cached build, for choice the precompiled one."""
+    if not (prebuilt := os.environ.get("UWGPU_WEB_BUILD")):
+        return next(filter(recipe.is_current, (_cached(True), _cached(False))), None)
+    if not recipe.is_current(Path(prebuilt)):
+        raise BuildError(
+            f"UWGPU_WEB_BUILD names {prebuilt}, which holds no web build of this release: "
+            "unset it, and make one with `uwgpu-server build --out FOLDER`"
+        )
+    return Path(prebuilt)
+
+
+def _fetch(progress: Progress, work: Path, out: Path) -> None:
+    progress("Making the web build, once. Fetching Pyodide and the chart libraries with npm...")
+    node_modules = recipe.fetch_node_modules(work)
+    progress("Fetching NumPy and pydantic for WebAssembly...")
+    wheels = recipe.fetch_wheels(work)
+    progress("Compressing...")
+    recipe.assemble(node_modules, wheels, out)
+
+
+def _precompiled(plain: Path, progress: Progress) -> Path:
+    if recipe.is_current(_cached(True)):
+        return _cached(True)
+    progress("Precompiling the Python libraries...")
+    return _publish(_cached(True), partial(recipe.precompile, plain))
+
+
+def _publish(target: Path, make: Callable[[Path, Path], None]) -> Path:
+    """Builds aside and renames, so that a build is whole or absent, however many race."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix="building-") as work:
+        draft = Path(work, "out")
+        make(Path(work), draft)
+        try:
+            if target.exists() and not recipe.is_current(target):
+                target.rename(Path(work, "damaged"))
+            draft.rename(target)
+        except OSError:
+            if not recipe.is_current(target):
+                raise
+    return target

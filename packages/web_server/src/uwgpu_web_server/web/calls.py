@@ -1,0 +1,62 @@
+"""Python functions that a page calls by name, with JSON in and out. Runs in the worker."""
+
+import asyncio
+import importlib
+import inspect
+import json
+import traceback
+from collections.abc import Callable
+from contextlib import aclosing
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import to_json
+
+from uwgpu import registry
+from uwgpu.errors import UwgpuError
+from uwgpu_api_types import RunFileError, first_problem
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_CALLS: dict[str, Callable[..., Any]] = {}
+
+
+def call(function: Function) -> Function:
+    """Offers a function to pages. It may be async, or an async generator, whose items stream."""
+    _CALLS[function.__name__] = function
+    return function
+
+
+@call
+def start(modules: list[str], files: list[str]) -> None:
+    for module in modules:
+        importlib.import_module(module)
+    for file in files:
+        registry.load_file(file)
+
+
+async def dispatch(name: str, arguments: str, data: Any, emit: Callable[[str], None]) -> str:
+    """Makes a call, and answers with its value or its error. `data` is a `Uint8Array`, if any."""
+    try:
+        keywords = json.loads(arguments) | ({"data": data.to_bytes()} if data else {})
+        value = _CALLS[name](**keywords)
+        if inspect.isasyncgen(value):
+            async with aclosing(value):
+                async for item in value:
+                    emit(to_json(item).decode())
+            value = None
+        elif inspect.isawaitable(value):
+            value = await value
+        return to_json({"value": value}).decode()
+    except asyncio.CancelledError:
+        return "{}"
+    except Exception as error:
+        return json.dumps({"error": {"name": type(error).__name__, "message": _message(error)}})
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        return ": ".join(filter(None, first_problem(error)))
+    if isinstance(error, UwgpuError | RunFileError):
+        return str(error)
+    return "".join(traceback.format_exception(error))
