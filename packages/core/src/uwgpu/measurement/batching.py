@@ -6,6 +6,7 @@ from ..errors import DeviceError, Skip
 from ..execution.loaded import Loaded
 from ..quantities import format_value
 from .options import Options
+from .pacemaker import Pacemaker
 from .timer import Timer, Timing
 
 GROWTH = 4
@@ -16,8 +17,15 @@ _SUBMIT_SECONDS = 0.05
 
 
 class Batcher:
-    def __init__(self, timer: Timer, loaded: Loaded, options: Options, watchdog: float) -> None:
-        self._timer, self._loaded = timer, loaded
+    def __init__(
+        self,
+        timer: Timer,
+        pacemaker: Pacemaker | None,
+        loaded: Loaded,
+        options: Options,
+        watchdog: float,
+    ) -> None:
+        self._timer, self._pacemaker, self._loaded = timer, pacemaker, loaded
         self._options, self._watchdog = options, watchdog
         self.repeats = 1
         """The iterations in the batch that ran last."""
@@ -39,6 +47,8 @@ class Batcher:
         return max(4 * seconds, min(20 * self._timer.floor, 200 * seconds))
 
     async def _time(self, count: int = 1) -> list[Timing]:
+        if self._pacemaker:
+            await self._pacemaker.keep_up()
         submits = math.ceil(self.repeats * self.iteration_seconds / _SUBMIT_SECONDS) or 1
         timings = await self._timer.time(
             self._loaded, self.repeats, self.timestamps, count, submits

@@ -16,7 +16,8 @@ from ..execution.linking import Program
 from ..execution.loaded import Loaded
 from .batching import Batcher
 from .clock import Clock
-from .options import Options
+from .options import Options, is_phone
+from .pacemaker import Pacemaker
 from .timer import Timer
 
 
@@ -33,9 +34,17 @@ class Bench:
             budget,
             options.quick,
         )
+        # Phones and laptops' own GPUs are left to stay cool, and software has no such clock.
+        paced = platform.adapter_type in ("discrete", "unknown") and not is_phone(platform)
+        self._pacemaker = Pacemaker(self.gpu, self.timer, clock) if paced else None
         self.watchdog = options.watchdog_seconds(self.device.software)
         # Calibration asks for each size several times. Workloads may hold large host arrays.
         self._built = functools.lru_cache(maxsize=4)(self._build)
+
+    async def start(self) -> None:
+        await self.timer.measure_floor()
+        if self._pacemaker:
+            await self._pacemaker.start()
 
     def programs(self, benchmark: Benchmark, values: Mapping[str, Value]) -> list[Program]:
         """The candidates that the device can take. Raises `Skip` if there is none."""
@@ -67,4 +76,4 @@ class Bench:
             loaded.free()
 
     def batcher(self, loaded: Loaded) -> Batcher:
-        return Batcher(self.timer, loaded, self.options, self.watchdog)
+        return Batcher(self.timer, self._pacemaker, loaded, self.options, self.watchdog)

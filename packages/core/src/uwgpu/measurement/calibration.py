@@ -98,7 +98,13 @@ class Calibrator:
                 values = values | {name: min(size * growth, int(goal[name]))}
 
     async def _grow(
-        self, benchmark: Benchmark, values: Values, name: str, limit: int, budget: float, by_hand: bool
+        self,
+        benchmark: Benchmark,
+        values: Values,
+        name: str,
+        limit: int,
+        budget: float,
+        by_hand: bool,
     ) -> Values:
         # A size given by hand may use up the budget on a device that is far from full. Growth
         # then goes on for as long as it costs no time.

@@ -14,6 +14,10 @@ def _option(default: Any, description: str, **bounds: Any) -> Any:
     return Field(default, description=description, **bounds)
 
 
+def is_phone(platform: Platform) -> bool:
+    return platform.os in ("Android", "iOS")
+
+
 class Options(Model):
     adapter: str | None = _option(None, "Adapter: its index, or text in its name or backend.")
     limits: Literal["device", "webgpu"] = _option(
@@ -86,7 +90,7 @@ class Options(Model):
     def memory_budget(self, platform: Platform) -> int:
         if self.memory:
             return self.memory
-        if platform.os in ("Android", "iOS"):
+        if is_phone(platform):
             return 256 * MiB
         return 3 * GiB if platform.adapter_type == "discrete" else GiB
 

@@ -79,7 +79,7 @@ class _Session:
     async def run(self, jobs: Sequence[Job]) -> AsyncIterator[Event]:
         bench, waiting = self._bench, deque(jobs)
         if jobs:
-            async for event in self._attempt(jobs[0], "calibrating", bench.timer.measure_floor):
+            async for event in self._attempt(jobs[0], "calibrating", bench.start):
                 yield event
         while waiting:
             wave: list[Job] = []
