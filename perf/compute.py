@@ -118,7 +118,9 @@ def instruction_limit(name: str, loops: dict[str, float]) -> float:
 @functools.cache
 def _bench() -> Bench:
     options = uwgpu.Options()
-    return Bench(NativeBackend(options), options, BlockingClock(), uwgpu.GiB)
+    bench = Bench(NativeBackend(options), options, BlockingClock(), uwgpu.GiB)
+    complete(bench.start())
+    return bench
 
 
 async def _growth(row: Row) -> float:
