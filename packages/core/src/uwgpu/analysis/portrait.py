@@ -13,8 +13,8 @@ NOT_VISIBLE = "not visible"
 
 _STEADY = 1.1
 """A point counts only if a second sample comes within this factor of its best."""
-_COSTLY = 1.5
-"""A smaller slowdown is not told from noise."""
+_COSTLY, _COSTLY_IN_SOFTWARE = 1.5, 3
+"""A smaller slowdown is not told from noise. A software adapter shares its CPU."""
 _SAME_STEP = 3
 """Steps of the two curves that lie within this factor in size belong to one cache."""
 _ROOF = 1.2
@@ -129,8 +129,9 @@ def _speeds(bandwidth: Level | None, latency: Level | None) -> str:
     return f"bandwidth {rate}, latency {hop}"
 
 
-def _times(ratio: float | None) -> str | None:
-    if ratio is None or ratio < _COSTLY:
+def _times(run: Run, ratio: float | None) -> str | None:
+    least = _COSTLY_IN_SOFTWARE if run.platform.adapter_type == "software" else _COSTLY
+    if ratio is None or ratio < least:
         return None
     return f"{ratio:.1f}× slower" if ratio < 100 else f"{ratio:,.0f}× slower"
 
@@ -141,7 +142,7 @@ def _subgroups(run: Run) -> str | None:
 
 
 def _conflicts(run: Run) -> str | None:
-    cost = _times(slowdown(curve(run, "bank-conflicts", "stride"), 32))
+    cost = _times(run, slowdown(curve(run, "bank-conflicts", "stride"), 32))
     return cost and f"{cost} at a stride of 32 words than of 1"
 
 
@@ -149,23 +150,23 @@ def _divergence(run: Run) -> str | None:
     rates = curve(run, "branch-divergence", "paths")
     # The fewest paths that have the full cost: beyond them only the skipped branches add to it.
     paths = next((x for x, rate in rates.items() if rate < _COSTLY * min(rates.values())), 1)
-    cost = _times(slowdown(rates, paths))
+    cost = _times(run, slowdown(rates, paths))
     return cost and f"{cost} with {paths:g} paths than with 1"
 
 
 def _contention(run: Run) -> str | None:
     """The worst point of each curve, as a driver may merge the additions of a whole subgroup."""
     parts = []
-    for scope, alone, place, sharers in (
-        ("global", "sharded", "a buffer", "threads of every workgroup"),
-        ("workgroup", "workgroup", "workgroup memory", "threads"),
+    for scope, alone, place in (
+        ("global", "sharded", "a buffer that all workgroups share"),
+        ("workgroup", "workgroup", "workgroup memory"),
     ):
         rates = curve(run, "atomics", "contention", scope=scope)
         uncontended = curve(run, "atomics", "contention", scope=alone).get(1)
         if rates and uncontended:
             contention, rate = min(rates.items(), key=lambda point: point[1])
-            if cost := _times(uncontended / rate):
-                parts.append(f"{cost} in {place} ({contention:g} {sharers} on a counter)")
+            if cost := _times(run, uncontended / rate):
+                parts.append(f"{cost} in {place} (contention {contention:g})")
     return "; ".join(parts)
 
 

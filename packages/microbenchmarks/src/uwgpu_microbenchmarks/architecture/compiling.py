@@ -23,7 +23,9 @@ THREADS = 64
         )
     },
     counts="The wall-clock time to make a shader module and its pipeline, and run one workgroup.",
-    plots=[uwgpu.Plot(title="Compile time by shader length", x="statements", log_x=True)],
+    plots=[
+        uwgpu.Plot(title="Compile time by shader length", x="statements", log_x=True, log_y=True)
+    ],
     curve=True,
 )
 def compile_time(device: Capabilities, statements: int) -> Workload:
