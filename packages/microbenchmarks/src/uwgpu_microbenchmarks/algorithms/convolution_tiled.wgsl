@@ -19,7 +19,7 @@ fn shifts(x: u32, y: u32) -> array<Cell, ${side}> {
     #for k in range(2 * reach + 1)
     let cell${k} = load(x + ${k}u - ${reach}u, y);
     #end
-    return array(
+    return array<Cell, ${side}>(
         #for i in range(side)
         Cell(${", ".join(pixel(lane + half - i) for lane in range(lanes))}),
         #end

@@ -14,27 +14,20 @@ var<private> run: u32;
 
 var<workgroup> announced: u32;
 var<workgroup> nearest: atomic<u32>;
-const WINDOW = ${window}u;
 
 fn draw_tile(place: Place) -> u32 {
-    #if not ticket
-    if place.thread == 0u { atomicStore(&nearest, 2u * WINDOW); }
-    join_workgroup(place.thread);
-    return group_index(place);
-    #else
     if place.thread == 0u {
         let drawn = atomicAdd(&tickets, 1u);
         if (drawn & 0x7FFFFFFFu) == place.grid.x * place.grid.y - 1u {
             atomicStore(&tickets, ~drawn & 0x80000000u);
         }
         announced = drawn;
-        atomicStore(&nearest, 2u * WINDOW);
+        atomicStore(&nearest, 2u * THREADS);
     }
     join_workgroup(place.thread);
     let ticket = workgroupUniformLoad(&announced);
     run = (ticket >> 31u) * 4u;
     return ticket & 0x7FFFFFFFu;
-    #end
 }
 
 fn post(thread: u32, tile: u32, kind: u32, value: T) {
@@ -58,40 +51,43 @@ fn poll(tile: u32) -> vec2u {
     return vec2u();
 }
 
+fn tile_sum(thread: u32, tile: u32) -> T {
+    var sum = vec4<T>();
+    #for k in range(loads)
+    sum += load(tile * TILE + thread + ${k * workgroup}u);
+    #end
+    return workgroup_sum(thread, running(sum).w);
+}
+
 // The sum of all tiles before this one. Each thread looks at one of them at a time, and the
 // workgroup adds up what they see as far as the nearest that is not a plain sum.
 fn look_back(thread: u32, tile: u32, own_sum: T) -> T {
-    post(thread, tile, SUM, own_sum);
     var before = T();
     var end = tile;
     while end > 0u {
         var seen = vec2u(TOTAL, 0u);
-        if thread < min(end, WINDOW) {
+        if thread < end {
             seen = poll(end - 1u - thread);
         }
         if seen.x != SUM {
-            atomicMin(&nearest, 2u * thread + u32(seen.x == TOTAL && thread < WINDOW));
+            atomicMin(&nearest, 2u * thread + u32(seen.x == TOTAL));
         }
         workgroupBarrier();
         let found = atomicLoad(&nearest);
         before += workgroup_sum(thread, select(T(), bitcast<T>(seen.y), 2u * thread < found));
         if thread == 0u {
             announced = found;
-            atomicStore(&nearest, 2u * WINDOW);
+            atomicStore(&nearest, 2u * THREADS);
         }
         let stop = workgroupUniformLoad(&announced);
         if stop % 2u == 1u {
             break;
         }
         end -= stop / 2u;
-        if stop < 2u * WINDOW {
+        if stop < 2u * THREADS {
             // That tile is late, and may never run while this one waits: add it up here.
             end -= 1u;
-            var sum = T();
-            for (var i = thread; i < TILE; i += THREADS) {
-                sum += running(load(end * TILE + i)).w;
-            }
-            before += workgroup_sum(thread, sum);
+            before += tile_sum(thread, end);
         }
     }
     post(thread, tile, TOTAL, before + own_sum);

@@ -7,9 +7,12 @@ from ..common import SHAPES
 from .tiling import Product, Tiling, wgsl
 
 TILINGS = [
-    Tiling(128, 128, 16, (8, 8)),
-    Tiling(128, 64, 16, (8, 8), stages=1),
-    Tiling(64, 64, 16, (4, 4), stages=1),
+    Tiling(128, 256, 16, (8, 16), suits=4096),
+    Tiling(64, 128, 16, (8, 8), suits=1536),
+    Tiling(64, 64, 32, (4, 8), suits=768),
+    Tiling(64, 64, 16, (4, 8), suits=768),
+    Tiling(32, 32, 32, (4, 4)),
+    Tiling(64, 64, 16, (4, 4)),
 ]
 
 
@@ -43,4 +46,4 @@ def matmul(
         x, y = workgroup or (16, 16)
         shader = wgsl("matmul_naive.wgsl", workgroup=(x, y))
         return [product.workload(shader, (x, y), workgroup=f"{x}x{y}")]
-    return [product.tiled(t) for t in TILINGS]
+    return product.candidates(device, TILINGS, workgroup)

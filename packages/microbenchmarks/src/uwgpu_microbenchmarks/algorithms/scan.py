@@ -14,29 +14,30 @@ LOADS = 8
 """vec4 that a thread holds in registers."""
 POLLS = 64
 """Looks at an earlier tile's sum before a workgroup gives up and adds that tile up itself."""
-TUNE: dict = {}
+LEADS = (64, 0)
+"""How many tiles ahead `fast` sums. A lead is a gain only where the cache holds that many."""
 
 
-def _tile_scan(device: Capabilities, scalar: str, workgroup: int, start: str) -> str:
+def _tile_scan(device: Capabilities, scalar: str, workgroup: int, start: str, lead: int = 0) -> str:
     return wgsl(
         "scan.wgsl",
-        **{**dict(workgroup=workgroup,
+        workgroup=workgroup,
         loads=LOADS,
         polls=POLLS,
         scalar=scalar,
-        start=start, window=workgroup, ticket=True,
-        subgroups="subgroups" in device.features), **TUNE}
+        start=start,
+        lead=lead,
+        subgroups="subgroups" in device.features,
     )
 
 
 def _single_pass(
-    device: Capabilities, source: Buffer, target: Buffer, scalar: str, workgroup: int
+    device: Capabilities, source: Buffer, target: Buffer, scalar: str, workgroup: int, lead: int
 ) -> list[Dispatch]:
     tiles = ceil_div(source.count, 4 * LOADS * workgroup)
     board, tickets = uwgpu.Scratch("u32", 2 * tiles), uwgpu.Scratch("u32", 1)
-    shader = _tile_scan(device, scalar, workgroup, "look-back")
-    pre = [] if TUNE.get("ticket", True) else [uwgpu.Clear(board)]
-    return [*pre, Dispatch(shader, [source, target, board, tickets], fold(tiles))]
+    shader = _tile_scan(device, scalar, workgroup, "look-back", lead)
+    return [Dispatch(shader, [source, target, board, tickets], fold(tiles + lead))]
 
 
 def _reduce_then_scan(
@@ -56,7 +57,7 @@ def _reduce_then_scan(
 
 
 def _sklansky(
-    device: Capabilities, source: Buffer, target: Buffer, scalar: str, workgroup: int
+    source: Buffer, target: Buffer, scalar: str, workgroup: int
 ) -> list[Dispatch]:
     n, shader = source.count, wgsl("sklansky.wgsl", workgroup=workgroup, scalar=scalar)
     grid = fold(ceil_div(ceil_div(n, 2), workgroup))
@@ -66,33 +67,33 @@ def _sklansky(
     ]
 
 
-VARIANTS = {"fast": _single_pass, "reduce-then-scan": _reduce_then_scan, "sklansky": _sklansky}
-
-
 @uwgpu.benchmark(
     unit="element/s",
     group="algorithms",
     axes={
         "n": uwgpu.Count(uwgpu.Auto(2**16, 2**28), help="elements"),
         "dtype": uwgpu.Choice("u32", "f32"),
-        "variant": uwgpu.Choice(*VARIANTS),
+        "variant": uwgpu.Choice("fast", "reduce-then-scan", "sklansky"),
         "workgroup": uwgpu.Workgroup(256, sweep=uwgpu.powers_of_two(32, 256)),
     },
     counts="The elements: n.",
     plots=[BY_WORKGROUP],
 )
-def scan(device: Capabilities, n: int, dtype: str, variant: str, workgroup: int) -> Workload:
+def scan(device: Capabilities, n: int, dtype: str, variant: str, workgroup: int) -> list[Workload]:
     """An inclusive prefix sum, out of place.
 
-    `fast` reads and writes each element once: a tile learns its starting total by looking back
-    at earlier tiles, and adds up a late one itself rather than wait without bound.
-    `reduce-then-scan` reads everything twice. `sklansky` makes log n passes.
+    `fast` makes one pass: a tile learns its starting total by looking back at the sums of
+    earlier tiles, and adds up a late one itself rather than wait without bound.
+    `reduce-then-scan` makes two passes over the input, and `sklansky` log n.
     """
     data = Increments(dtype, n)
     source, target = uwgpu.Input(data, pad=4), uwgpu.Output(dtype, n, pad=4)
-    return Workload(
-        VARIANTS[variant](device, source, target, dtype, workgroup),
-        amount=n,
-        check=Expect(target, lambda initial, i: data.totals(i, initial.key(source)), rtol=0),
-        resolved=roofline_place(n, 8 * n),
-    )
+    check = Expect(target, lambda initial, i: data.totals(i, initial.key(source)), rtol=0)
+    place, given = roofline_place(n, 8 * n), (source, target, dtype, workgroup)
+    if variant == "fast":
+        return [
+            Workload(_single_pass(device, *given, lead), n, check, {"lead": lead, **place})
+            for lead in LEADS
+        ]
+    steps = _sklansky(*given) if variant == "sklansky" else _reduce_then_scan(device, *given)
+    return [Workload(steps, n, check, place)]

@@ -71,7 +71,18 @@ fn scan_fine(thread: u32) -> T {
 fn main(place: Place) {
     let thread = place.thread;
     #if start == "look-back"
-    let tile = draw_tile(place);
+    let ticket = draw_tile(place);
+    #if lead
+    // Sum a tile ${lead} ahead of the one to scan. When its turn comes it is in the cache, and the
+    // sums before it are posted, so that nobody waits.
+    if ticket * TILE < arrayLength(&source) {
+        post(thread, ticket, SUM, tile_sum(thread, ticket));
+    }
+    if ticket < ${lead}u {
+        return;
+    }
+    #end
+    let tile = ticket - ${lead}u;
     #else
     let tile = group_index(place);
     #end
@@ -89,6 +100,9 @@ fn main(place: Place) {
     #end
     let total = scan_fine(thread);
     #if start == "look-back"
+    #if not lead
+    post(thread, tile, SUM, total);
+    #end
     let start = look_back(thread, tile, total);
     #elif start == "totals"
     let start = select(T(), tile_totals[max(tile, 1u) - 1u], tile > 0u);

@@ -1,11 +1,12 @@
 """The tiled matrix product, for any scalar type and any size."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 import uwgpu
-from uwgpu import Array, Dispatch, Expect, Initial, Workload, ceil_div
+from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Workload, ceil_div
 
 from ..common import roofline_place
 
@@ -20,11 +21,8 @@ class Tiling:
     columns: int
     depth: int
     each: tuple[int, int]
-    stages: int = 2
-    """Tiles of A and B in workgroup memory. With two, one barrier a step is enough."""
-    zorder: bool = True
-    guard: bool = True
-    order: int = 0
+    suits: int = 0
+    """The smallest n that gives enough workgroups of this tiling to fill a large card."""
 
     @property
     def workgroup(self) -> tuple[int, int]:
@@ -71,16 +69,33 @@ class Product:
             resolved={**resolved, **roofline_place(2 * n**3, 3 * self.c.nbytes)},
         )
 
+    def candidates(
+        self, device: Capabilities, tilings: Sequence[Tiling], workgroup: tuple[int, int] | None
+    ) -> list[Workload]:
+        """Up to three tilings that have this shape and fit the device, best guess first."""
+        shaped = [tiling for tiling in tilings if workgroup in (None, tiling.workgroup)]
+        if not shaped:
+            shapes = dict.fromkeys("{}x{}".format(*tiling.workgroup) for tiling in tilings)
+            raise uwgpu.Skip(f"no tiling has this workgroup; these do: {', '.join(shapes)}")
+        room = device.limits["maxComputeWorkgroupStorageSize"]
+        # A factor of A takes 4 bytes in either type, and a term has at most 16 of padding.
+        size = self.c.dtype.itemsize
+        fitting = [t for t in shaped if (4 * t.rows + size * t.columns + 16) * t.depth <= room]
+        chosen = [t for t in fitting if t.suits <= self.n] or fitting[-1:] or shaped
+        return [self.tiled(tiling) for tiling in chosen[:3]]
+
     def tiled(self, tiling: Tiling) -> Workload:
         x, y = tiling.workgroup
-        aligned = 1 if self.n % 4 else 4
+        per_block = 16 // self.c.dtype.itemsize
+        aligned = self.n % per_block == 0
         shader = wgsl(
             "matmul_tiled.wgsl",
             scalar=self.scalar,
             tiling=tiling,
-            b_lanes=aligned,
+            per_block=per_block,
+            aligned=aligned,
             # As wide as leaves every thread some of A to load.
-            a_lanes=max(1, min(aligned, tiling.rows // 4 * tiling.depth // (x * y))),
+            a_lanes=min(4, tiling.rows // 4 * tiling.depth // (x * y)) if aligned else 1,
         )
         shape = (tiling.columns, tiling.rows)
         return self.workload(shader, shape, tiling=str(tiling), workgroup=f"{x}x{y}")

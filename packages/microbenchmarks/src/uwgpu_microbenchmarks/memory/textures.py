@@ -11,11 +11,11 @@ wgsl = uwgpu.Shaders(__file__)
 
 COPY_AXES = {
     "n": uwgpu.Count(uwgpu.Auto(256, 16384), help="side of the texture"),
-    "workgroup": uwgpu.Workgroup((32, 8), sweep=SHAPES),
+    "workgroup": uwgpu.Workgroup((16, 8), sweep=SHAPES),
 }
 COPY_COUNTS = "The bytes read plus the bytes written: 8 a texel."
-ROWS = 4
-"""Texels that a copying thread has in flight."""
+BLOCK = (4, 2)
+"""Texels that a copying thread has in flight, across and down."""
 
 TAPS = [(x * 0.8125 + y * 0.125, y * 0.6875 + x * 0.0625) for y in range(4) for x in range(4)]
 """Offsets in texels. Sixteenths, as hardware need not filter any finer."""
@@ -24,9 +24,9 @@ TAPS = [(x * 0.8125 + y * 0.125, y * 0.6875 + x * 0.0625) for y in range(4) for 
 def _copy(source: uwgpu.Input | Texture, n: int, workgroup: tuple[int, int]) -> Workload:
     target = Texture("rgba8uint", n, n)
     shader = wgsl(
-        "texture_copy.wgsl", workgroup=workgroup, rows=ROWS, packed=isinstance(source, uwgpu.Input)
+        "texture_copy.wgsl", workgroup=workgroup, block=BLOCK, packed=isinstance(source, uwgpu.Input)
     )
-    grid = ceil_div(n, workgroup[0]), ceil_div(n, workgroup[1] * ROWS)
+    grid = ceil_div(n, workgroup[0] * BLOCK[0]), ceil_div(n, workgroup[1] * BLOCK[1])
     return Workload(
         Dispatch(shader, [source, target], grid),
         amount=8 * n * n,

@@ -6,7 +6,7 @@ from uwgpu import Capabilities, Workload
 from ..algorithms.tiling import Product, Tiling
 from ..common import BY_SHAPE
 
-TILINGS = [Tiling(128, 128, 16, (8, 8))]
+TILINGS = [Tiling(128, 128, 16, (8, 16), suits=1536), Tiling(64, 64, 32, (4, 8))]
 
 
 @uwgpu.benchmark(
@@ -25,4 +25,4 @@ def matmul_f16(device: Capabilities, n: int, workgroup: tuple[int, int] | None) 
 
     It runs on the ordinary arithmetic units: standard WebGPU does not reach matrix units.
     """
-    return [Product("f16", n).tiled(t) for t in TILINGS]
+    return Product("f16", n).candidates(device, TILINGS, workgroup)

@@ -11,14 +11,15 @@ from ..common import BY_WORKGROUP, limit_trips, roofline_place
 
 wgsl = uwgpu.Shaders(__file__)
 
-ROWS = {8: 8, 32: 16}
+ROWS = 8
+"""Rows that a workgroup makes, so that each part of x that it loads serves several."""
 
 
-def _axes(most_rows: int) -> dict[str, uwgpu.Axis]:
+def _axes(most_rows: int, workgroup: int) -> dict[str, uwgpu.Axis]:
     return {
         "rows": uwgpu.Count(uwgpu.Auto(64, most_rows)),
         "columns": uwgpu.Count(4096, maximum=2**20),
-        "workgroup": uwgpu.Workgroup(128, sweep=uwgpu.powers_of_two(32, 256)),
+        "workgroup": uwgpu.Workgroup(workgroup, sweep=uwgpu.powers_of_two(32, 256)),
     }
 
 
@@ -32,20 +33,25 @@ def _matvec(
 ) -> Workload:
     """`stored` holds rows of whole 16-byte blocks of `block` weights; `decode` gives some rows."""
     rows, columns = shape
-    blocks, together = ceil_div(columns, block), ROWS[block]
+    blocks = ceil_div(columns, block)
     limit_trips(device, ceil_div(blocks, workgroup))
-    x, y = Input(Random("f32", columns), pad=block), uwgpu.Output("f32", rows, pad=together)
+    x, y = Input(Random("f32", columns), pad=block), uwgpu.Output("f32", rows, pad=ROWS)
     shader = wgsl(
         "matvec.wgsl",
         workgroup=workgroup,
         block=block,
-        together=together,
+        together=ROWS,
         subgroups="subgroups" in device.features,
     )
     sizes = {"rows": rows, "columns": columns, "blocks": blocks}
     nbytes = sum(buffer.nbytes for buffer in stored)
+    arranged = uwgpu.Scratch("f32", blocks * block)
+    arrange = wgsl("matvec_arrange.wgsl", block=block)
     return Workload(
-        Dispatch(shader, [x, y, sizes, *stored], uwgpu.fold(ceil_div(rows, together))),
+        [
+            Dispatch(arrange, [x, arranged, sizes], ceil_div(arranged.count, 256), label="arrange"),
+            Dispatch(shader, [arranged, y, sizes, *stored], uwgpu.fold(ceil_div(rows, ROWS))),
+        ],
         amount=nbytes,
         check=Expect(
             y,
@@ -65,7 +71,7 @@ def _rows_of(initial: Initial, matrix: Input, rows: Array) -> Array:
 @uwgpu.benchmark(
     unit="B/s",
     group="ml",
-    axes=_axes(2**17),
+    axes=_axes(2**17, 256),
     counts="The bytes of the weights: 2 each, in rows of whole blocks of 8.",
     plots=[BY_WORKGROUP],
 )
@@ -82,7 +88,7 @@ def matvec_f16(device: Capabilities, rows: int, columns: int, workgroup: int) ->
 @uwgpu.benchmark(
     unit="B/s",
     group="ml",
-    axes=_axes(2**19),
+    axes=_axes(2**19, 64),
     counts="The bytes of the weights and their scales: 18 for each block of 32.",
     plots=[BY_WORKGROUP],
 )

@@ -3,6 +3,7 @@ enable subgroups;
 
 #end
 struct Sizes { rows: u32, columns: u32, blocks: u32 }
+// x as `matvec_arrange.wgsl` leaves it.
 @group(0) @binding(0) var<storage, read> x: array<vec4f>;
 @group(0) @binding(1) var<storage, read_write> y: array<vec4f>;
 @group(0) @binding(2) var<uniform> sizes: Sizes;
@@ -19,10 +20,6 @@ struct Sizes { rows: u32, columns: u32, blocks: u32 }
 
 // The part of x under the current block, which serves all ${together} rows of the workgroup.
 var<private> under: array<vec4f, ${block // 4}>;
-
-fn load_x(i: u32) -> vec4f {
-    return select(vec4f(), x[i], 4u * i + vec4u(0u, 1u, 2u, 3u) < vec4u(sizes.columns));
-}
 
 #if block == 32
 var<private> under_sum: f32;
@@ -72,7 +69,7 @@ fn main(place: Place) {
     var sums: array<vec4f, ${together // 4}>;
     for (var block = place.thread; block < sizes.blocks; block += ${workgroup}u) {
         #for k in range(block // 4)
-        under[${k}] = load_x(${block // 4}u * block + ${k}u);
+        under[${k}] = x[${k}u * sizes.blocks + block];
         #end
         #if block == 32
         under_sum = dot(${" + ".join("under[%d]" % k for k in range(8))}, vec4f(1.0));
