@@ -3,11 +3,11 @@
 import hmac
 import os
 import secrets
-import time
 import urllib.request
 from collections.abc import Callable
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException
+from time import sleep, time
 from urllib.error import HTTPError
 
 import platformdirs
@@ -74,7 +74,7 @@ def send(run: Run, server: str, note: Callable[[str], None]) -> Receipt:
             if wait > LONGEST_PAUSE:
                 raise UploadFailed(f"{failure}; the server asks to wait {wait:.0f} s") from None
             note(f"{failure}; trying again in {wait:.3g} s")
-        time.sleep(wait)
+        sleep(wait)
     return _try(request)
 
 
@@ -103,9 +103,7 @@ def _refused(error: HTTPError) -> UploadFailed:
     asked = error.headers.get("Retry-After", "").strip()
     try:
         wait = (
-            float(asked)
-            if asked.isdigit()
-            else parsedate_to_datetime(asked).timestamp() - time.time()
+            float(asked) if asked.isdigit() else parsedate_to_datetime(asked).timestamp() - time()
         )
     except (ValueError, OverflowError):
         wait = 0

@@ -51,7 +51,7 @@ def serve(
         int, _option("PROXIES", "Proxies in front that each add to X-Forwarded-For.", min=0)
     ] = Settings.proxies,
     queue: Annotated[
-        int, _option("QUEUE", "Uploads that may wait for a commit.", min=1, max=400)
+        int, _option("QUEUE", "Uploads that may wait for a commit.", min=1, max=200)
     ] = Settings.queue,
     cache_seconds: Annotated[
         float, _option("CACHE_SECONDS", "How far statistics may lag others' uploads.", min=0)

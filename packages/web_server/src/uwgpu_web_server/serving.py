@@ -112,11 +112,14 @@ def serve(settings: Settings, progress: Progress) -> None:
         map=sockets,
         sockets=[listener],
         threads=settings.queue + _READ_THREADS,
-        connection_limit=500,
+        connection_limit=256,
         channel_timeout=60,
         recv_bytes=2**18,
         max_request_body_size=MAX_BODY_BYTES + 1,
         max_request_header_size=2**15,
+        # Ordinary requests and replies stay in memory, so that a full disk can be reported.
+        inbuf_overflow=2**22,
+        outbuf_overflow=2**26,
         outbuf_high_watermark=2**22,
         clear_untrusted_proxy_headers=False,  # The app reads them only if `proxies` is set.
         log_socket_errors=False,

@@ -38,7 +38,7 @@ class ParamsStats(Summary):
 
     params: Values
     sizes: list[Values]
-    """Each distinct choice that `auto` made."""
+    """The distinct choices that `auto` made, up to 64."""
 
 
 class DeviceStats(ParamsStats):

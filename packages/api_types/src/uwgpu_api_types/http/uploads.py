@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Self
 from uuid import UUID
 
-from pydantic import AwareDatetime, Field, ValidationError, model_validator
+from pydantic import AwareDatetime, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from ..base import Model
 from ..run import Result, Run, derive_value
@@ -17,6 +17,25 @@ SECRET_HEADER = "Delete-Secret"
 SECRET_PATTERN = r"^[A-Za-z0-9_-]{32,128}$"
 RETRY_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 """After one of these, or no answer at all, the same request may be sent again."""
+
+
+_EXAMPLE: JsonValue = {
+    "id": "3f0c1c1e-5b0a-4c57-9d55-0c6f5d1b7a10",
+    "created_at": "2027-01-01T12:00:00Z",
+    "platform": {"host": "native", "device": "Example GPU", "adapter_type": "discrete"},
+    "results": [
+        {
+            "benchmark": "buffer-to-buffer",
+            "params": {"size": "auto", "workgroup": 256},
+            "resolved": {"size": 2**30},
+            "status": "ok",
+            "unit": "B/s",
+            "amount": 2**31,
+            "samples": [0.0051, 0.005, 0.0052],
+            "timer": "gpu",
+        }
+    ],
+}
 
 
 class UploadedResult(Result):
@@ -33,6 +52,8 @@ class UploadedResult(Result):
 
 class Upload(Run):
     """A run as a server takes it. `benchmarks` and `shaders` are allowed, and dropped."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
 
     id: UUID
     created_at: AwareDatetime

@@ -1,11 +1,11 @@
 """Keeps answers briefly, but never shows a client one from before its own upload."""
 
 import threading
-import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from time import monotonic
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ class Cache:
 
     def note_upload(self) -> None:
         with self._lock:
-            now = time.monotonic()
+            now = monotonic()
             self._writes += 1
             self._writers[client.get()] = self._writes, now
             self._writers.move_to_end(client.get())
@@ -56,12 +56,12 @@ class Cache:
             self._entries.move_to_end(key)
             if len(self._entries) > _ENTRIES:
                 self._entries.popitem(last=False)
-            asked, writes = time.monotonic(), self._writes
+            asked, writes = monotonic(), self._writes
             own, _ = self._writers.get(client.get(), (0, 0))
         with entry.lock:
             recent = asked - entry.made < self._seconds
             if entry.writes < (own if recent else writes):
-                made, writes = time.monotonic(), self._writes
+                made, writes = monotonic(), self._writes
                 entry.answer = compute()
                 entry.made, entry.writes = made, writes
             answer: T = entry.answer

@@ -1,5 +1,6 @@
 """Counts, quartiles and bests: by parameters, by device, and across benchmarks."""
 
+import functools
 import json
 import math
 import re
@@ -28,46 +29,57 @@ from .scope import BROWSER_NAME, PLATFORM_FILTERS, Scope
 
 MAX_CHOICES = 2_000
 MAX_DEVICES = 2_000
-_MAX_SIZES = 16
-_FIGURES = "count(*) AS n, quantile_cont(r.value, [0, 0.25, 0.5, 0.75, 1]) AS quantiles"
+_MAX_SIZES = 64
+_FIGURES = """count(*) AS n, quantile_cont(r.value, [0.25, 0.5, 0.75]) AS quartiles,
+              min(r.value) AS least, max(r.value) AS most"""
 
 
-def _summary(benchmark: Benchmark, count: int, quantiles: Sequence[float]) -> dict[str, Any]:
-    least, q1, median, q3, most = quantiles
+def _summary(benchmark: Benchmark, figures: Sequence[Any]) -> dict[str, Any]:
+    count, (q1, median, q3), least, most = figures
     best = least if benchmark.unit == "s" else most
     return {"count": count, "q1": q1, "median": median, "q3": q3, "best": best}
 
 
+def _order(value: Value) -> tuple[bool, list[Any]]:
+    if not isinstance(value, str):
+        return False, [value]
+    return True, [int(s) if i % 2 else s for i, s in enumerate(re.split("([0-9]+)", value))]
+
+
 def in_order(values: Iterable[Value]) -> list[Value]:
     """Numbers by size, then text with its numbers by size: 8, 64, 4x32, 16x16, auto."""
-
-    def key(value: Value) -> tuple[bool, list[Any]]:
-        if not isinstance(value, str):
-            return False, [value]
-        return True, [int(s) if i % 2 else s for i, s in enumerate(re.split("([0-9]+)", value))]
-
-    return sorted(values, key=key)
+    return sorted(values, key=_order)
 
 
 def stats(
     database: Database, benchmark: Benchmark, filters: BenchmarkFilters, limit: int
 ) -> BenchmarkStats:
     scope = Scope.of_benchmark(benchmark, filters)
+    # The results are grouped by numbers, and only the groups are given their text.
     rows = database.rows(
         f"""
-        WITH groups AS (
-            SELECT p.params, h.device, h.model_known, {_FIGURES}, list(DISTINCT p.sizes) AS sizes
-            FROM {scope.results} WHERE r.value IS NOT NULL
-            GROUP BY GROUPING SETS ((p.params), (p.params, h.device, h.model_known))
+        WITH p AS MATERIALIZED (
+            SELECT *, min(id) OVER (PARTITION BY params) AS ranking FROM {scope.points}
+        ), h AS MATERIALIZED (
+            SELECT *, min(id) OVER (PARTITION BY device, model_known) AS card FROM {scope.platforms}
+        ), groups AS (
+            SELECT ranking, card, {_FIGURES}, map_keys(histogram(point)) AS points
+            FROM results r JOIN p ON point = p.id JOIN h ON platform = h.id
+            WHERE r.value IS NOT NULL GROUP BY GROUPING SETS ((ranking), (ranking, card))
+        ), named AS (
+            SELECT groups.*, params, device, model_known,
+                   max(n) OVER (PARTITION BY groups.ranking) AS popularity
+            FROM groups JOIN p ON groups.ranking = p.id LEFT JOIN h ON groups.card = h.id
+        ), ordered AS (
+            SELECT *, sum(n) OVER (PARTITION BY card IS NULL) AS total, row_number() OVER (
+                PARTITION BY card IS NULL
+                ORDER BY params <> $defaults, -popularity, params, $sign * quartiles[2], device
+            ) AS place FROM named
         )
-        SELECT params, device, model_known, n, quantiles, list_sort(sizes)[:{_MAX_SIZES}],
-               sum(n) OVER (PARTITION BY device IS NULL)
-        FROM (SELECT *, max(n) OVER (PARTITION BY params) AS popularity FROM groups)
-        QUALIFY row_number() OVER (
-            PARTITION BY device IS NULL
-            ORDER BY params <> $defaults, -popularity, params, $sign * quantiles[3], device
-        ) <= $limit + 1
-        ORDER BY params <> $defaults, -popularity, params, $sign * quantiles[3], device""",
+        SELECT total, params, device, model_known,
+               [chosen[id] FOR id IN points[:{_MAX_SIZES}]], n, quartiles, least, most
+        FROM ordered, (SELECT map(list(id), list(sizes)) AS chosen FROM p)
+        WHERE place <= $limit + 1 ORDER BY place""",
         scope.arguments
         | {
             "defaults": params_text(benchmark.defaults),
@@ -75,20 +87,19 @@ def stats(
             "limit": limit,
         },
     )
-    by_params, by_device = [], []
-    for params, device, known, count, quantiles, sizes, _ in rows:
-        chosen = [json.loads(text) for text in in_order(sizes) if isinstance(text, str)]
-        figures = _summary(benchmark, count, quantiles)
-        figures |= {"params": json.loads(params), "sizes": list(filter(None, chosen))}
+    by_params, by_device, read = [], [], functools.cache(json.loads)
+    for _, params, device, known, sizes, *figures in rows:
+        chosen = sorted(filter(None, map(read, set(sizes))), key=lambda s: _order(str(s)))
+        fields = _summary(benchmark, figures) | {"params": read(params), "sizes": chosen}
         if device is None:
-            by_params.append(ParamsStats(**figures))
+            by_params.append(ParamsStats(**fields))
         else:
-            by_device.append(DeviceStats(device=device, model_known=known, **figures))
+            by_device.append(DeviceStats(device=device, model_known=known, **fields))
     return BenchmarkStats(
         benchmark=benchmark.name,
         version=filters.version or benchmark.version,
         unit=benchmark.unit,
-        count=rows[0][-1] if rows else 0,
+        count=rows[0][0] if rows else 0,
         by_params=by_params[:limit],
         by_device=by_device[:limit],
         truncated=len(by_device) > limit,
@@ -136,12 +147,12 @@ def choices(database: Database, benchmark: Benchmark | None, filters: Filters) -
 def devices(database: Database, benchmarks: Sequence[Benchmark], filters: Filters) -> Devices:
     scope, by_name = Scope.of_defaults(benchmarks, filters), {b.name: b for b in benchmarks}
     found: dict[tuple[str, bool], dict[str, Summary]] = defaultdict(dict)
-    for device, known, name, count, quantiles in database.rows(
+    for device, known, name, *figures in database.rows(
         f"""SELECT h.device, h.model_known, p.benchmark, {_FIGURES}
             FROM {scope.results} WHERE r.value IS NOT NULL GROUP BY ALL ORDER BY ALL""",
         scope.arguments,
     ):
-        found[device, known][name] = Summary(**_summary(by_name[name], count, quantiles))
+        found[device, known][name] = Summary(**_summary(by_name[name], figures))
 
     def slowness(device: Device) -> list[float]:
         return [
@@ -164,6 +175,6 @@ def profile(database: Database, benchmarks: Sequence[Benchmark], filters: Filter
     found = {name: figures for name, *figures in rows}
     return Profile(
         benchmarks={
-            b.name: Summary(**_summary(b, *found[b.name])) for b in benchmarks if b.name in found
+            b.name: Summary(**_summary(b, found[b.name])) for b in benchmarks if b.name in found
         }
     )

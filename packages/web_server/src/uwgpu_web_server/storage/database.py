@@ -80,7 +80,7 @@ class Database:
         self.path, self._memory_mib = path.expanduser().absolute(), memory_mib
         self._readers = threading.Semaphore(_READERS)
         self._state = threading.Condition()
-        self._lent, self._broken, self._closed = 0, False, False
+        self._lent, self._suspect, self._closed = 0, False, False
         with _explained(self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             if self.path.is_file() and not self.path.stat().st_size:
@@ -98,18 +98,13 @@ class Database:
         lent = False
         try:
             with self._state:
-                if self._broken:
-                    self._reopen()
-                if self._closed:
-                    raise Unavailable("the server is shutting down")
+                cursor = self._open_cursor()
                 self._lent, lent = self._lent + 1, True
-                cursor = self._connection.cursor()
             with cursor:
-                yield cursor.execute("USE store")
+                yield cursor
         except _FAULTS as error:
             log.error("The database failed: %s", str(error).splitlines()[0])
-            # A checkpoint that fails, as on a full disk, invalidates the open database.
-            self._broken |= not isinstance(error, duckdb.OperationalError)
+            self._suspect = True
             raise Unavailable("the server's storage is full or failing; try later", 30) from None
         finally:
             with self._state:
@@ -121,12 +116,22 @@ class Database:
         with self._readers, self.cursor() as cursor:
             return cursor.execute(sql, mentioned(sql, arguments or {})).fetchall()
 
-    def _reopen(self) -> None:
-        self._state.wait_for(lambda: not self._lent)
-        if self._broken and not self._closed:
-            self._connection.close()
-            self._connection = _connect(self.path, False, self._memory_mib)
-            self._broken = False
+    def _open_cursor(self) -> DuckDBPyConnection:
+        # After a checkpoint has failed, as on a full disk, DuckDB refuses until it is reopened.
+        while self._suspect and not self._closed:
+            try:
+                self._connection.execute("FROM store.uwgpu_schema").fetchall()
+                self._suspect = False
+            except duckdb.Error:
+                if self._lent:
+                    self._state.wait()
+                    continue
+                self._connection.close()
+                self._connection = _connect(self.path, False, self._memory_mib)
+                self._suspect = False
+        if self._closed:
+            raise Unavailable("the server is shutting down")
+        return self._connection.cursor().execute("USE store")
 
     def close(self) -> None:
         with self._state:
