@@ -62,8 +62,8 @@ def compare(
         raise UsageError(_why_no_pair(comparison, base, new))
     lists = {
         "Runs": [
-            f"BASE: {base.name} ({describe_platform(before.platform)})",
-            f"NEW: {new.name} ({describe_platform(after.platform)})",
+            f"BASE: {base} ({describe_platform(before.platform)})",
+            f"NEW: {new} ({describe_platform(after.platform)})",
         ],
         "Differences": [*comparison.differences, *(shared := _shared_differences(comparison))],
         "Only in BASE": [f"{_name(before, r)}: {format_outcome(r)}" for r in comparison.only_base],

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import UTC
 from functools import cached_property
 from typing import NamedTuple
 
@@ -67,7 +66,7 @@ class Report:
             {
                 **platform_facts(run.platform),
                 "features": one_line(", ".join(run.platform.features)),
-                "measured": f"{run.created_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
+                "measured": f"{run.created_at:%Y-%m-%d %H:%M %Z}",
                 "results": _tally(run.results),
             }
             for run in self.runs.values()

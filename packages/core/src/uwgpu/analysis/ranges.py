@@ -9,7 +9,7 @@ Verdict = Literal["faster", "slower", "same", "unclear"]
 
 ENOUGH_SAMPLES = 20
 """From this many samples on, a result's times run from its best to its 80th percentile."""
-_WIDENING = 4
+_WIDENING = 5
 """Found by simulation: 3 samples then raise no more false alarms than 20 do on drifting noise."""
 _LONE_SAMPLE = 1.25
 """One sample shows no spread. Its time is taken to be off by up to this factor, either way."""

@@ -123,7 +123,7 @@ def finish(figure: Figure, runs: Sequence[str]) -> None:
     """What every figure needs once its marks have their series. `runs` are all that were given."""
     _state_flags(figure)
     _number_repeats(figure)
-    figure.runs = list(dict.fromkeys(mark.run for mark in figure.marks))
+    figure.runs = list(dict.fromkeys(mark.run for mark in figure.marks + figure.landmarks))
     if len(figure.runs) == 1 < len(runs):
         figure.notes.append(f"only in {figure.runs[0]}")
 
@@ -132,22 +132,24 @@ def _state_flags(figure: Figure) -> None:
     """Says what is unverified, quick or unchecked: in a note for all, or else in the labels."""
     marks = figure.marks
     flags = {
-        "unverified": [mark.result.status == "unverified" for mark in marks],
-        "--quick": [mark.result.quick for mark in marks],
-        "--unchecked": [mark.result.unchecked for mark in marks],
+        ("unverified", "verified"): [mark.result.status == "unverified" for mark in marks],
+        ("--quick", "full size"): [mark.result.quick for mark in marks],
+        ("--unchecked", "checked"): [mark.result.unchecked for mark in marks],
     }
-    for flag, has in flags.items():
+    for (flag, opposite), has in flags.items():
         if all(has):
             figure.notes.append(flag)
         elif any(has):
-            flagged = [mark for mark, it in zip(marks, has, strict=True) if it]
             if determines((mark.run for mark in marks), has):
-                runs = {mark.run for mark in flagged}
+                runs = {mark.run for mark, it in zip(marks, has, strict=True) if it}
                 for mark in marks + figure.landmarks:
                     mark.run += f" ({flag})" * (mark.run in runs)
             else:
-                for mark in flagged:
-                    mark.series = f"{mark.series} ({flag})" if mark.series else flag
+                for mark, it in zip(marks, has, strict=True):
+                    if mark.series:
+                        mark.series += f" ({flag})" * it
+                    else:
+                        mark.series = flag if it else opposite
     if figure.plot.y == "value" and (walls := sum(m.result.timer == "cpu" for m in marks)):
         figure.notes.append(f"{'' if walls == len(marks) else f'{walls} '}timed by the wall clock")
 

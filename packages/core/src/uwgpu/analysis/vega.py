@@ -87,7 +87,7 @@ def _row(figure: Figure, mark: Mark, words: dict[object, str] | None) -> Spec:
         "x": words[mark.x] if words else mark.x,
         "y": mark.y,
         "run": mark.run,
-        "marker": figure.runs.index(mark.run) if mark.run in figure.runs else len(figure.runs),
+        "marker": figure.runs.index(mark.run),
         "series": mark.series,
         "panel": mark.panel,
         "line": _line(mark),
@@ -235,7 +235,8 @@ def _bars(
         names["values"] = [next(iter(group)) for group in groups.values()]
     y = {"field": "slot", "type": "nominal", "scale": {"domain": slots}, "axis": names}
     if overlay:
-        paint = paint | {"opacity": overlay | {"scale": overlay["scale"] | {"range": [1, 0.4]}}}
+        scale = overlay["scale"] | {"range": [1, 0.4]}
+        paint = paint | {"opacity": overlay | {"type": "ordinal", "scale": scale}}
     # A bar's length means nothing on a logarithmic scale.
     shape = {"type": "point", "filled": True, "size": 70} if figure.y.log else {"type": "bar"}
     text = {"type": "text", "align": "left", "dx": 7, "fontSize": 10, "color": INK}
