@@ -144,6 +144,14 @@ def test_unswept_benchmarks_share_bars_by_unit():
     ]
 
 
+def test_a_run_keeps_its_colour_where_another_is_absent():
+    old, new = run(result(1, "a")), run(result(1, "a"), result(1, "wait", unit="s"))
+    both, alone = (chart.spec() for chart in charts([old, new], names=["old", "new"]))
+    colours = both["layer"][0]["encoding"]["color"]["scale"]["range"]
+    assert alone["layer"][0]["encoding"]["color"]["value"] == colours[1] != colours[0]
+    assert "only in new" in notes(alone)
+
+
 def test_an_uploaded_run_takes_its_plots_from_the_caller():
     full = run(*grid(n=[1, 2]), plots=[Plot(title="Declared", x="n")])
     bare = full.model_copy(update={"benchmarks": {}})

@@ -9,7 +9,7 @@ from uwgpu_api_types import Platform, Result, Run, Value
 
 from ..errors import UsageError
 from ..quantities import format_setting
-from .labels import is_number, one_line, platform_facts
+from .labels import one_line, platform_facts
 from .ranges import Ratio, Verdict, ratio
 
 TOLERANCE = 2.0
@@ -106,13 +106,10 @@ def _result_differences(base: Result, new: Result, run: Run) -> Iterator[str]:
         is_bytes = name in (info.byte_axes if info else ("size",))
         return "none" if value is None else one_line(format_setting(value, is_bytes))
 
-    was, now = base.resolved, new.resolved
+    was, now = base.settings, new.settings
     changed = [name for name in was | now if was.get(name) != now.get(name)]
-    resized = any(name in base.params for name in changed)
     for name in changed:
-        # Numbers that are no axis, such as a count of operations, only follow the sizes.
-        if name in base.params or not (resized and is_number(was.get(name))):
-            yield f"{name} {show(name, was.get(name))} -> {show(name, now.get(name))}"
+        yield f"{name} {show(name, was.get(name))} -> {show(name, now.get(name))}"
     if base.amount != new.amount and not changed:
         yield f"work {base.amount:.6g} -> {new.amount:.6g}"
     if base.shaders and new.shaders and base.shaders != new.shaders:

@@ -24,6 +24,11 @@ class Mark:
     series: str = ""
     panel: str = ""
     line: int = 0
+    origin: str = field(init=False)
+    """The run's label as it was given; `run` gains what sets the run apart."""
+
+    def __post_init__(self) -> None:
+        self.origin = self.run
 
 
 @dataclass
@@ -34,8 +39,8 @@ class Figure:
     byte_axes: Collection[str]
     marks: list[Mark]
     """In the order of their series."""
-    runs: list[str] = field(default_factory=list)
-    """The marks' runs, in the order given."""
+    runs: dict[str, int] = field(default_factory=dict)
+    """The marks' runs, each with its place among all, so that it looks alike in every chart."""
     legend: str = ""
     panels: list[str] = field(default_factory=lambda: [""])
     landmarks: list[Mark] = field(default_factory=list)

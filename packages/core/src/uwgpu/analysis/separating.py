@@ -123,9 +123,9 @@ def finish(figure: Figure, runs: Sequence[str]) -> None:
     """What every figure needs once its marks have their series. `runs` are all that were given."""
     _state_flags(figure)
     _number_repeats(figure)
-    figure.runs = list(dict.fromkeys(mark.run for mark in figure.marks + figure.landmarks))
+    figure.runs = {mark.run: runs.index(mark.origin) for mark in figure.marks + figure.landmarks}
     if len(figure.runs) == 1 < len(runs):
-        figure.notes.append(f"only in {figure.runs[0]}")
+        figure.notes.append(f"only in {figure.marks[0].run}")
 
 
 def _state_flags(figure: Figure) -> None:

@@ -87,7 +87,7 @@ def _row(figure: Figure, mark: Mark, words: dict[object, str] | None) -> Spec:
         "x": words[mark.x] if words else mark.x,
         "y": mark.y,
         "run": mark.run,
-        "marker": figure.runs.index(mark.run),
+        "marker": figure.runs[mark.run],
         "series": mark.series,
         "panel": mark.panel,
         "line": _line(mark),
@@ -109,15 +109,15 @@ def _view(
     width: int,
 ) -> Spec:
     """One panel, `inner` pixels wide."""
-    runs, series = figure.runs, list(dict.fromkeys(mark.series for mark in marks))
+    runs, series = list(figure.runs), list(dict.fromkeys(mark.series for mark in marks))
     tips = [("reading", "result"), ("point", "of"), *[("run", "run")] * (len(runs) > 1)]
     paint: Spec = {"tooltip": [{"field": field, "title": title} for field, title in tips]}
     if series != [""]:
         paint["color"] = legend("series", figure.legend, series, width, palette(series))
     elif len(runs) > 1:
-        paint["color"] = legend("run", "", runs, width, palette(runs))
+        paint["color"] = legend("run", "", runs, width, {"range": _by_run(figure, COLORS)})
     else:
-        paint["color"] = {"value": COLORS[0]}
+        paint["color"] = {"value": _by_run(figure, COLORS)[0]}
     overlay = legend("run", "", runs, width, {}) if series != [""] and len(runs) > 1 else None
     if figure.plot.mark == "bar" and words:
         return _bars(figure, marks, words, paint, overlay, inner, width)
@@ -146,7 +146,7 @@ def _view(
         stroke = {"color": paint["color"], "detail": {"field": "line"}}
         if overlay:
             key = overlay["legend"] | {"symbolType": "stroke", "symbolSize": 500}
-            scale = {"domain": runs, "range": DASHES}
+            scale = {"domain": runs, "range": _by_run(figure, DASHES)}
             stroke["strokeDash"] = overlay | {"scale": scale, "legend": key}
         layers.insert(0, {"mark": {"type": "line", "strokeWidth": 1.6}, "encoding": stroke})
     if landmarks:
@@ -160,6 +160,10 @@ def _view(
             _landmark_layer(paint, shape, series == [""] and len(runs) > 1, offsets),
         ]
     return {"width": inner, "height": height, "encoding": place, "layer": layers}
+
+
+def _by_run(figure: Figure, styles: Sequence[object]) -> list[object]:
+    return [styles[place % len(styles)] for place in figure.runs.values()]
 
 
 def _label_offsets(
@@ -238,7 +242,8 @@ def _bars(
         scale = overlay["scale"] | {"range": [1, 0.4]}
         paint = paint | {"opacity": overlay | {"type": "ordinal", "scale": scale}}
     # A bar's length means nothing on a logarithmic scale.
-    shape = {"type": "point", "filled": True, "size": 70} if figure.y.log else {"type": "bar"}
+    bar = {"type": "bar", "xOffset": 1}  # The shortest one still shows its colour.
+    shape = {"type": "point", "filled": True, "size": 70} if figure.y.log else bar
     text = {"type": "text", "align": "left", "dx": 7, "fontSize": 10, "color": INK}
     return {
         "width": inner,
