@@ -4,13 +4,23 @@ import http.client
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 import requests
 
-from support.server import ADMIN_TOKEN, Server, make_result, make_run, server_command
+from support.server import (
+    ADMIN_TOKEN,
+    COMMAND,
+    UNLIMITED,
+    Server,
+    make_result,
+    make_run,
+    server_command,
+)
 from uwgpu_api_types.http import MAX_BODY_BYTES
-from uwgpu_web_server.api.rate_limits import client_of
+from uwgpu_web_server.api.rate_limits import RateLimit, client_of
+from uwgpu_web_server.errors import Refusal
 
 KERNELS = '''
 import uwgpu
@@ -64,6 +74,19 @@ def test_too_large_a_body_is_refused_unread_and_the_reply_arrives(shared_server)
         connection.close()
 
 
+def test_clients_that_stop_reading_give_their_download_slots_back(tmp_path, monkeypatch):
+    impatient = f"import uwgpu_web_server.serving as s; s.IDLE_SECONDS = 2; {COMMAND[-1]}"
+    monkeypatch.setattr("support.server.COMMAND", [*COMMAND[:-1], impatient])
+    wordy = make_result(None, message="x" * 2000)
+    with Server(tmp_path / "results.duckdb", *UNLIMITED) as server:
+        assert all(server.share(make_run(*[wordy] * 4000)).ok for _ in range(5))
+        stalled = [server.get("/api/v1/export.csv", stream=True) for _ in range(3)]
+        while server.get("/api/v1/export.csv?benchmark=none").status_code == 429:
+            time.sleep(0.1)
+        with pytest.raises(requests.RequestException):  # A cut download never passes for whole.
+            assert all(reply.content for reply in stalled)
+
+
 def test_the_admin_token_backs_up_and_removes_any_run(shared_server):
     receipt = shared_server.share(make_run()).json()
     run = f"{shared_server.url}/api/v1/runs/{receipt['id']}"
@@ -95,7 +118,7 @@ def test_rate_limits_count_each_client_and_store_nothing_of_it(tmp_path, proxies
         replies = [share(f"198.51.100.{claimed}, 203.0.113.7") for claimed in range(3)]
         assert [reply.status_code for reply in replies] == [201, 201, 429]
         assert 0 < int(replies[2].headers["Retry-After"]) <= 3600
-        assert "2 per 1 hour" in replies[2].json()["error"]
+        assert "2/hour" in replies[2].json()["error"]
         assert share("203.0.113.8").status_code == other_client
         paths = ["/api/v1/runs", "/api/v1/runs", "/healthz"]
         assert [server.get(path).status_code for path in paths] == [200, 429, 200]
@@ -103,6 +126,18 @@ def test_rate_limits_count_each_client_and_store_nothing_of_it(tmp_path, proxies
     assert b"Card A" in written
     for private in ("203.0.113", "127.0.0.1", "Telltale", replies[0].json()["secret"]):
         assert private.encode() not in written
+
+
+def test_a_client_that_waits_as_told_is_served_again(monkeypatch):
+    now, limit = [0], RateLimit("1/minute", "uploads")
+    monkeypatch.setattr("uwgpu_web_server.api.rate_limits.monotonic", lambda: now[0])
+    limit.count("a")
+    now[0] = 20.5
+    with pytest.raises(Refusal) as refused:
+        limit.count("a")
+    assert refused.value.retry_after == 40
+    now[0] += 40
+    limit.count("a")
 
 
 def test_an_ipv6_network_is_one_client():

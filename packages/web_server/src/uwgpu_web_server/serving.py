@@ -24,6 +24,7 @@ from .settings import Settings
 from .web.build import Progress
 
 DRAIN_SECONDS = 20
+IDLE_SECONDS = 60
 _LINGER_SECONDS = 5
 _READ_THREADS = 16
 """Beyond one for each upload that may wait, so that a full queue does not stop readers."""
@@ -76,12 +77,15 @@ class _Channel(HTTPChannel):
         super().handle_close()
 
     def writable(self) -> bool:
-        # While a worker holds the output it sends it too. Polling meanwhile would spin, and
-        # keep the interpreter from that very worker.
-        if not super().writable() or not self.outbuf_lock.acquire(blocking=False):
+        if not super().writable():
             return False
-        self.outbuf_lock.release()
-        return True
+        # A worker that holds the output is sending it. Polling meanwhile would spin, and keep
+        # the interpreter from that very worker.
+        with self.outbuf_lock:
+            if self.total_outbufs_len and time.time() - self.last_activity > IDLE_SECONDS:
+                self.handle_close()  # A client that reads nothing would keep a download's slot.
+                return False
+            return super().writable()
 
     @property
     def busy(self) -> bool:
@@ -113,7 +117,7 @@ def serve(settings: Settings, progress: Progress) -> None:
         sockets=[listener],
         threads=settings.queue + _READ_THREADS,
         connection_limit=256,
-        channel_timeout=60,
+        channel_timeout=IDLE_SECONDS,
         recv_bytes=2**18,
         max_request_body_size=MAX_BODY_BYTES + 1,
         max_request_header_size=2**15,
@@ -129,7 +133,9 @@ def serve(settings: Settings, progress: Progress) -> None:
     stops: list[int] = []
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda number, _: stops.append(number))
-    gc.freeze()  # Uploads make many objects, and each collection would walk the app's again.
+    # An upload makes a thousand objects and no cycle, so frequent collections would find nothing.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
     def poll(seconds: float) -> None:
         wasyncore.loop(seconds, use_poll=True, map=sockets, count=1)

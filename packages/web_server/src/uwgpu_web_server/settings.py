@@ -22,5 +22,5 @@ class Settings:
     proxies: int = 0
     queue: int = 48
     cache_seconds: float = 5
-    memory_mib: int = 512
+    memory_mib: int = 384
     download: bool = True

@@ -58,7 +58,7 @@ class BenchmarkFilters(Filters):
 
 
 class StatsQuery(BenchmarkFilters):
-    limit: int = Field(500, ge=1, le=10_000, description="The most rows in each list.")
+    limit: int = Field(500, ge=1, le=2_000, description="The most rows in each list.")
 
 
 class RankQuery(BenchmarkFilters):

@@ -8,7 +8,7 @@ from uuid import UUID
 from pydantic import AwareDatetime, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from ..base import Model
-from ..run import Result, Run, derive_value
+from ..run import MAX_SHADERS, Digest, Result, Run, derive_value
 
 API = "/api/v1"
 MAX_BODY_BYTES = 16 * 2**20
@@ -40,6 +40,9 @@ _EXAMPLE: JsonValue = {
 
 class UploadedResult(Result):
     """A result without `stats`, which would be a third of the work of reading an upload."""
+
+    # Uploads leave this out, and a factory is far quicker than the copy of a default.
+    shaders: list[Digest] = Field(default_factory=list, max_length=MAX_SHADERS)
 
     @model_validator(mode="after")
     def _derive(self) -> Self:

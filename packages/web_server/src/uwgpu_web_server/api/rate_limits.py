@@ -3,13 +3,14 @@
 import functools
 import ipaddress
 import math
-import time
-
-import limits
-from limits.storage import MemoryStorage
-from limits.strategies import FixedWindowRateLimiter
+import re
+import threading
+from collections import OrderedDict
+from time import monotonic
 
 from ..errors import CannotStart, Refusal
+
+_PERIODS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
 
 
 @functools.lru_cache(maxsize=4096)
@@ -23,19 +24,26 @@ def client_of(address: str) -> str:
 
 
 class RateLimit:
-    """From text such as `120/minute`, `10/second; 500/hour` or `off`."""
+    """From `120/minute` or `off`. A client's period begins with its first request."""
 
     def __init__(self, text: str, what: str) -> None:
-        try:
-            self._rates = [] if text.strip().lower() == "off" else limits.parse_many(text)
-        except ValueError:
-            raise CannotStart(f"{text!r} is no rate limit; write 120/minute, or off") from None
-        self._what = what
-        self._limiter = FixedWindowRateLimiter(MemoryStorage())
+        pattern = rf"off|([1-9][0-9]{{0,11}}) */ *({'|'.join(_PERIODS)})"
+        if not (rate := re.fullmatch(pattern, text.strip().lower())):
+            raise CannotStart(f"{text!r} is no rate limit; write 120/minute, or off")
+        self._most, self._seconds = int(rate[1] or 0), _PERIODS.get(rate[2], 0)
+        self._complaint = f"too many {what}: the limit is {rate[0]}"
+        self._lock = threading.Lock()
+        self._periods: OrderedDict[str, tuple[float, int]] = OrderedDict()
+        """Each client's end of period and count, the earliest end first."""
 
     def count(self, client: str) -> None:
-        for rate in self._rates:
-            if not self._limiter.hit(rate, client):
-                wait = self._limiter.get_window_stats(rate, client).reset_time - time.time()
-                complaint = f"too many {self._what}: the limit is {rate}"
-                raise Refusal(429, complaint, retry_after=max(math.ceil(wait), 1))
+        if not self._most:
+            return
+        with self._lock:
+            now = monotonic()
+            while self._periods and next(iter(self._periods.values()))[0] <= now:
+                self._periods.popitem(last=False)
+            end, count = self._periods.get(client, (now + self._seconds, 0))
+            self._periods[client] = end, count + 1
+        if count >= self._most:
+            raise Refusal(429, self._complaint, retry_after=math.ceil(end - now))

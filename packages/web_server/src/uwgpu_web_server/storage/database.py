@@ -39,6 +39,8 @@ def _connect(path: Path, read_only: bool, memory_mib: int) -> DuckDBPyConnection
         config={
             "memory_limit": f"{memory_mib}MiB",
             "temp_directory": f"{path}.tmp",
+            # Merging row groups would hold up every upload for half a second at a time.
+            "max_vacuum_tasks": 0,
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
