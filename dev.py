@@ -2,6 +2,7 @@
 
 python dev.py run matmul    any arguments of `uwgpu`
 python dev.py test          the tests; further arguments go to pytest
+python dev.py setup         only the system packages that the tests need
 python dev.py lint          ruff, mypy and import-linter
 python dev.py hatch ...     any arguments of Hatch, such as `run serve`
 """
@@ -118,9 +119,11 @@ def main(arguments):
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("dev.py: µwgpu needs Python 3.11 or newer")
     task, *rest = arguments
-    if task == "test":
+    if task in ("test", "setup"):
         programs = [name for name, command in TEST_PROGRAMS.items() if not shutil.which(command)]
         apt_install(absent(TEST_LIBRARIES + programs), "for the tests")
+    if task == "setup":
+        return
     hatch = find_hatch()
     if task not in ("test", "lint", "hatch"):
         hand_over(uwgpu(hatch, arguments))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.cli import COMMAND, results, uwgpu
+from support.cli import COMMAND, NO_DRIVERS, results, uwgpu
 from uwgpu import Results
 
 KERNELS = Path(__file__).with_name("kernels.py")
@@ -138,8 +138,5 @@ def test_a_worker_that_dies_as_it_starts_is_one_line(faults, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="hides Linux's drivers")
 @pytest.mark.parametrize("command", [["run", "buffer-to-buffer"], ["devices"]])
-def test_without_an_adapter_it_says_what_to_install(command, tmp_path):
-    none = str(tmp_path / "none.json")
-    names = "VK_DRIVER_FILES", "VK_ICD_FILENAMES", "VK_ADD_DRIVER_FILES"
-    env = dict.fromkeys([*names, "__EGL_VENDOR_LIBRARY_FILENAMES"], none)
-    assert "apt install mesa-vulkan-drivers" in uwgpu(*command, status=1, env=env).stderr
+def test_without_an_adapter_it_says_what_to_install(command):
+    assert "apt install mesa-vulkan-drivers" in uwgpu(*command, status=1, env=NO_DRIVERS).stderr

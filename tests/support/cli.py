@@ -6,6 +6,16 @@ import subprocess
 import sys
 
 COMMAND = [sys.executable, "-m", "uwgpu_cli"]
+NO_DRIVERS = dict.fromkeys(
+    [
+        "VK_DRIVER_FILES",
+        "VK_ICD_FILENAMES",
+        "VK_ADD_DRIVER_FILES",
+        "__EGL_VENDOR_LIBRARY_FILENAMES",
+    ],
+    "/absent.json",
+)
+"""An environment in which Linux finds no adapter."""
 
 
 def uwgpu(*arguments, status=0, env=None, cwd=None):

@@ -13,7 +13,7 @@ from uwgpu.errors import explain
 from uwgpu.quantities import format_settings
 
 from .arguments import Params, Workgroups, read_params
-from .streams import STDERR, STDOUT, redirected
+from .streams import prints_aside
 from .terminal import console, printable
 
 
@@ -25,7 +25,7 @@ def list_benchmarks(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array.")] = False,
 ) -> None:
     """List the benchmarks. A * marks those that run only when they are asked for."""
-    with redirected(STDOUT, STDERR):
+    with prints_aside():
         found = dict.fromkeys(b for name in targets or ["all"] for b in selection.resolve(name))
     if as_json:
         print(json.dumps([_as_object(benchmark) for benchmark in found], indent=1))
@@ -75,7 +75,7 @@ def show(
     """
     from rich.syntax import Syntax
 
-    with redirected(STDOUT, STDERR):
+    with prints_aside():
         points = selection.select([target], read_params(params, workgroups))
     output = console()
     for benchmark, (point, *_) in itertools.groupby(points, lambda point: point.benchmark):
@@ -83,7 +83,7 @@ def show(
         for line in _facts(benchmark):
             output.print(printable(line))
         try:
-            with redirected(STDOUT, STDERR):
+            with prints_aside():
                 shaders = benchmark.wgsl(point.params)
         except Exception as error:
             raise UsageError(f"{benchmark.name} has no WGSL here: {explain(error)}") from None

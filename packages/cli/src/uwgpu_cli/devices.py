@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .streams import quieten_mesa
+from uwgpu.backends.native import adapters
+
 from .table import describe_platform
 from .terminal import console
 
@@ -17,9 +18,6 @@ def devices(
 
     The first is the default. `run --adapter` takes an index, or text in a name or backend.
     """
-    quieten_mesa()
-    from uwgpu.backends.native import adapters
-
     found = adapters()
     if as_json:
         listed = [{"index": index, **adapter.model_dump()} for index, adapter in enumerate(found)]

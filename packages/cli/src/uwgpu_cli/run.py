@@ -17,7 +17,7 @@ from .arguments import Params, Workgroups, read_options, read_params, with_optio
 from .conclusion import conclude
 from .gate import Gate
 from .hosts import Host, Native, in_browser
-from .streams import STDERR, STDOUT, redirected
+from .streams import prints_aside
 from .submit import check_server_url, upload
 from .supervisor import Supervisor
 from .terminal import console
@@ -96,7 +96,7 @@ def run(
     # Paths are fixed first, as a user's file may change the current folder when it loads.
     destination = None if json is None or to_stdout else Path(json).absolute()
     files = [Path(target).resolve() for target in targets if target.lower().endswith(".py")]
-    with redirected(STDOUT, STDERR):
+    with prints_aside():
         if baseline:
             points = selection.pin(baseline, targets)
         else:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 
 STDIN, STDOUT, STDERR = 0, 1, 2
 
@@ -22,7 +22,9 @@ def redirected(descriptor: int, target: int) -> Iterator[None]:
         os.close(saved)
 
 
-def quieten_mesa() -> None:
-    """Mesa looks for a Wayland socket in XDG_RUNTIME_DIR, and complains aloud if that is unset."""
-    if sys.platform == "linux" and not os.environ.get("XDG_RUNTIME_DIR"):
-        os.environ["XDG_RUNTIME_DIR"] = os.devnull
+@contextmanager
+def prints_aside() -> Iterator[None]:
+    """For running users' files and plug-ins in this process."""
+    # A Windows console stream cannot write to a descriptor that has become a file.
+    with redirected(STDOUT, STDERR), redirect_stdout(sys.stderr):
+        yield

@@ -10,12 +10,11 @@ from uwgpu.quantities import format_settings
 from uwgpu.results import format_outcome
 from uwgpu.selection import Point
 from uwgpu_api_types import Value
+from uwgpu_api_types.run import ROOFLINE_KEYS
 
 from .terminal import printable
 
 _STYLES = {"ok": "bold green", "unverified": "yellow", "skipped": "dim"}
-_FOR_PLOTS = ("flop", "intensity")
-"""What results record to find their place on the roofline. It would only lengthen a row."""
 
 
 def describe_platform(platform: Platform) -> str:
@@ -80,7 +79,7 @@ class Table:
         self._outcome_width = max(self._outcome_width, len(outcome))
 
     def _settings(self, point: Point, resolved: Mapping[str, Value]) -> str:
-        chosen = {name: value for name, value in resolved.items() if name not in _FOR_PLOTS}
+        chosen = {n: v for n, v in resolved.items() if n in point.params or n not in ROOFLINE_KEYS}
         return format_settings({**point.params, **chosen}, self._byte_axes[point.benchmark])
 
     def _row(

@@ -85,7 +85,8 @@ class View:
     def add(self, event: Event) -> None:
         match event:
             case Opened() if not self._opened:
-                self._opened, self._began = True, time.monotonic()
+                self._opened = True
+                self._began = self._logged = time.monotonic()
                 self._print_above(heading(event.platform, event.other_adapters))
             case Working():
                 self._sized.add(event.index)

@@ -14,7 +14,7 @@ import sys
 import threading
 from typing import BinaryIO
 
-from .streams import STDERR, STDIN, STDOUT, quieten_mesa, redirected
+from .streams import STDERR, STDIN, STDOUT, redirected
 
 
 def main() -> None:
@@ -34,7 +34,6 @@ def main() -> None:
         answers.write(line.encode() + b"\n")
         answers.flush()
 
-    quieten_mesa()
     gc.disable()
     import uwgpu.backends.native
     from uwgpu.blocking import events
