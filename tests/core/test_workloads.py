@@ -253,3 +253,19 @@ def test_one_call_on_arrays_works_unchecked_and_inside_an_event_loop(adapter):
     result = asyncio.run(cell())
     assert (result.status, result.unit, result.unchecked) == ("ok", "s", True)
     assert (y == 1).all()
+
+
+def test_one_call_finds_the_buffer_however_it_is_named(adapter):
+    def call(bindings, expected):
+        return uwgpu.time_kernel(
+            SHADER, bindings, 1, entry="accumulate", expected=expected, adapter=adapter, quick=True
+        )
+
+    x, y = np.arange(64, dtype=np.uint32), np.ones(64, np.uint32)
+    assert call([x, y, 0, 1], {"result": x + 1}).status == "ok"
+    assert call([x, y, 0, 1], x + 1).status == "ok"
+    assert call([x, y, 0, 1], lambda actual: actual[5] == 6).status == "ok"
+    with pytest.raises(uwgpu.UwgpuError, match="the bindings lack trips"):
+        call([x, y], x + 1)
+    with pytest.raises(uwgpu.UwgpuError, match="result and source are one buffer"):
+        call([x, x, 0, 1], 2 * x)

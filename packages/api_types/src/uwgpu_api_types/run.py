@@ -17,6 +17,9 @@ MAX_SHADERS = 64
 """Distinct WGSL texts, and timed passes, that one result records."""
 MAX_WGSL = 4_000_000
 
+ROOFLINE_KEYS = ("flop", "intensity")
+"""Keys of `resolved` that place a kernel on the roofline, and are no choice of anyone's."""
+
 Status = Literal["ok", "unverified", "skipped", "wrong", "error"]
 StopReason = Literal["converged", "max-rounds", "samples", "throttled"]
 AdapterType = Literal["discrete", "integrated", "software", "unknown"]
@@ -108,8 +111,8 @@ class Result(Model):
 
     @property
     def settings(self) -> dict[str, Value]:
-        """The parameters, each `auto` replaced by what was chosen."""
-        return self.params | self.resolved
+        """The parameters, each `auto` replaced by what was chosen, and any other choices."""
+        return self.params | {k: v for k, v in self.resolved.items() if k not in ROOFLINE_KEYS}
 
     @property
     def speed(self) -> float | None:

@@ -1,7 +1,8 @@
 """Measurement as plain function calls, on the native backend and in the caller's process."""
 
 from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,7 @@ from . import selection
 from .checks import Check, Expect
 from .definition import Benchmark
 from .errors import Mismatch, Skip, UsageError, UwgpuError
+from .execution.linking import by_slot
 from .measurement.clock import BlockingClock
 from .measurement.events import Event
 from .measurement.options import Options
@@ -19,9 +21,11 @@ from .measurement.session import measure
 from .resources import Output
 from .results import Collector, Results
 from .selection import Point, Target
+from .wgsl.reflection import reflect
 from .workload import BindingKey, Bindings, Dispatch, Workload
 
 T = TypeVar("T")
+Expected: TypeAlias = ArrayLike | Callable[[Any], Any]
 
 
 def complete(awaitable: Awaitable[T]) -> T:
@@ -50,15 +54,17 @@ def run(
     *targets: Target,
     params: Mapping[str, object] | None = None,
     sweep: bool = False,
-    pin: Run | None = None,
+    pin: Run | str | Path | None = None,
     on_event: Callable[[Event], object] | None = None,
     **options: Any,
 ) -> Results:
     """Measures benchmarks, given as objects, names, groups, globs or files; or the default suite.
 
     `params` gives an axis one value or a list, and `sweep` gives the others their declared grid.
-    `pin` repeats an earlier run's points. Other keywords are the fields of `Options`.
+    `pin` repeats the points of a run, or of a run file. Other keywords are the fields of `Options`.
     """
+    if isinstance(pin, str | Path):
+        pin = Results.load(pin)
     if pin:
         if params or sweep:
             raise UsageError("a pinned run takes its parameters from the baseline")
@@ -81,7 +87,7 @@ def time_kernel(
     bindings: Bindings,
     grid: int | Sequence[int],
     *,
-    expected: Mapping[BindingKey, ArrayLike | Callable[[Any], Any]] | None = None,
+    expected: Expected | Mapping[BindingKey, Expected] | None = None,
     rtol: float | None = None,
     atol: float | None = None,
     amount: float = 1,
@@ -92,13 +98,21 @@ def time_kernel(
 ) -> Result:
     """Times one dispatch, and checks it. The caller's arrays are never changed.
 
-    `expected` maps a binding to the array that it must hold afterwards, or to a function that
-    judges it. A binding that has only an expected array is made as an output of that shape.
+    `expected` is the array that the shader's one writable buffer must hold afterwards, or a
+    function that judges it; for several buffers, a mapping with the keys of `bindings`. A binding
+    that has only an expected array is made as an output of that shape.
     Raises `Mismatch` for a wrong output, `Skip` beyond a limit, and `UwgpuError` for the rest.
     """
-    bound = dict(bindings if isinstance(bindings, Mapping) else enumerate(bindings))
+    module = reflect(wgsl)
+    bound = by_slot(bindings, module)
+    if expected is not None and not isinstance(expected, Mapping):
+        used = module.used_by(entry or next(iter(module.entries), ""))
+        written = [variable.name for variable in used if variable.writable]
+        if len(written) != 1 and module.entries:
+            raise UsageError(f"give `expected` as a dict, with keys among {written}")
+        expected = dict.fromkeys(written, expected)
     checks: list[Expect | Check] = []
-    for key, wanted in (expected or {}).items():
+    for key, wanted in by_slot(expected or {}, module).items():
         if callable(wanted):
             if key not in bound:
                 raise UsageError(f"a function judges {key!r}, so the bindings must give its buffer")

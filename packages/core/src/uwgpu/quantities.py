@@ -44,7 +44,7 @@ def format_value(value: float, unit: str) -> str:
     power = min(max(math.floor(math.log10(abs(value)) / 3), -4), 5) if value else 0
     power = min(power, 0) if unit == "s" else max(power, 0)
     scaled = value / 1000**power
-    digits = f"{scaled:.0f}" if abs(scaled) >= 100 else f"{scaled:#.3g}"
+    digits = f"{scaled:.0f}" if abs(scaled) > 99.99 else f"{scaled:#.3g}"
     prefix = "pnµm kMGTP"[power + 4].strip()
     gap = " " if prefix and unit in ("element/s", "dispatch/s") else ""
     return f"{digits} {prefix}{gap}{unit}"

@@ -51,8 +51,15 @@ def resolve(target: Target) -> list[Benchmark]:
     """The benchmarks that a name, a group, a glob, `all` or a Python file stands for."""
     if isinstance(target, Benchmark):
         return [target]
+    if not isinstance(target, str | Path):
+        raise UsageError(f"{type(target).__name__} is not a benchmark, a name or a file")
     if isinstance(target, Path) or target.lower().endswith(".py"):
         return registry.load_file(target)
+    if target.lower().endswith(".wgsl"):
+        raise UsageError(
+            "a shader needs a Python file that gives its buffers and its check; "
+            "see docs/writing-a-kernel.md"
+        )
     known = registry.benchmarks()
     folded = fold_name(target)
     if folded == "all":

@@ -3,6 +3,7 @@
 No coroutine here ever suspends, so a caller without an event loop can drive them.
 """
 
+import os
 import platform as host
 import re
 import sys
@@ -81,6 +82,9 @@ def _label(adapter: Platform) -> str:
 
 
 def _enumerate() -> list[tuple[Any, Platform]]:
+    if sys.platform == "linux":
+        # Mesa looks there for a Wayland socket, and complains aloud if the variable is unset.
+        os.environ.setdefault("XDG_RUNTIME_DIR", os.devnull)
     found = [(a, _describe(a, a)) for a in wgpu.gpu.enumerate_adapters_sync()]
     if not found:
         raise NoAdapter(f"no GPU adapter was found: {_INSTALL}")

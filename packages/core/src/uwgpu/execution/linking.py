@@ -16,6 +16,7 @@ from ..resources import Buffer, Input, Resource, Sampler, State, Texture
 from ..wgsl.layout import layout_of, pack
 from ..wgsl.reflection import Module, Variable, reflect, split_list
 from ..workload import (
+    Bindings,
     Clear,
     Compile,
     Copy,
@@ -43,6 +44,12 @@ class Call:
     bound: Mapping[tuple[int, int], Resource | Sampler]
     grid: tuple[int, int, int]
     indirect: Resource | None
+
+    @property
+    def unbound(self) -> list[str]:
+        """Bindings that the shader seems to use and that the dispatch lacks."""
+        used = self.module.used_by(self.kernel.entry)
+        return [v.name for v in used if v.slot and v.slot not in self.bound]
 
 
 class Program:
@@ -126,9 +133,16 @@ class Program:
         ambiguous = len(module.entries) > 1 and not dispatch.entry
         if ambiguous or (module.entries and entry not in module.entries):
             raise WorkloadError(f"`entry` must name one of {', '.join(module.entries)}")
-        given = _by_slot(dispatch, module)
+        given = by_slot(dispatch.bindings, module)
         used = {v.slot: v for v in module.used_by(entry) if v.slot in given and v.slot}
         bound = {slot: self._bind(given[slot], v, module, dispatch) for slot, v in used.items()}
+        for slot, variable in used.items():
+            twins = [v for at, v in used.items() if bound[at] is bound[slot] and not v.writable]
+            if variable.writable and twins:
+                raise WorkloadError(
+                    f"{variable.name} and {twins[0].name} are one buffer, and WebGPU forbids "
+                    "binding it both for writing and as read-only"
+                )
         filtered = any(isinstance(b, Sampler) and b.filter == "linear" for b in bound.values())
         groups = tuple(
             tuple(_slot(v, bound[slot], filtered) for slot, v in used.items() if slot[0] == group)
@@ -171,19 +185,19 @@ class Program:
         return self._use(value, usage, variable.writable)
 
 
-def _by_slot(dispatch: Dispatch, module: Module) -> dict[tuple[int, int], Any]:
-    bindings, slots = dispatch.bindings, {}
+def by_slot(bindings: Bindings, module: Module) -> dict[tuple[int, int], Any]:
+    """Bindings in any of their forms, keyed by group and number."""
+    declared = {name: v.slot for name, v in module.variables.items() if v.slot}
+    slots = {}
     for key, value in bindings.items() if isinstance(bindings, Mapping) else enumerate(bindings):
-        if isinstance(key, str):
-            declared = {name: v.slot for name, v in module.variables.items() if v.slot}
-            if key not in declared:
-                if not module.entries:
-                    continue  # The shader is too broken to read; the compiler will say where.
-                raise WorkloadError(
-                    f"the shader has no binding {key!r}, only {', '.join(declared)}"
-                )
-            key = declared[key]
-        slots[(0, key) if isinstance(key, int) else key] = value
+        if isinstance(key, str) and key not in declared:
+            if not module.entries:
+                continue  # The shader is too broken to read; the compiler will say where.
+            raise WorkloadError(f"the shader has no binding {key!r}, only {', '.join(declared)}")
+        slot = declared[key] if isinstance(key, str) else (0, key) if isinstance(key, int) else key
+        if slot in slots:
+            raise WorkloadError(f"the binding {key!r} is given twice")
+        slots[slot] = value
     return slots
 
 

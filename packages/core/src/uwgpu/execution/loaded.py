@@ -8,7 +8,7 @@ from operator import methodcaller
 import numpy as np
 
 from ..backends.protocol import Handle
-from ..errors import WorkloadError
+from ..errors import DeviceError, WorkloadError
 from ..generated import Array
 from ..quantities import round_up
 from ..resources import Resource, Sampler, Texture
@@ -142,7 +142,12 @@ class Loaded:
         indirect = (
             (self._handle(call.indirect), dispatch.indirect_offset) if call.indirect else None
         )
-        return await self.gpu.launch(kernel, handles, call.grid, indirect, keep=not salted)
+        try:
+            return await self.gpu.launch(kernel, handles, call.grid, indirect, keep=not salted)
+        except DeviceError as error:
+            if call.unbound:
+                error.args = (f"the bindings lack {', '.join(call.unbound)}: {error}",)
+            raise
 
     async def _fill(self, *roles: str) -> None:
         launches = []

@@ -66,7 +66,9 @@ class Batcher:
 
     def _next_repeats(self) -> int:
         """The batch that should fill a sample: the same one, if it is long enough."""
-        if self.repeats * self.iteration_seconds >= self._target:
+        # Doubling an iteration that is nearly long enough would miss the mark by more.
+        enough = self._target * (0.8 if self.repeats == 1 else 1)
+        if self.repeats * self.iteration_seconds >= enough:
             return self.repeats
         wanted = math.ceil(1.15 * self._target / max(self.iteration_seconds, 1e-9))
         return min(wanted, self.repeats * GROWTH, self._most)

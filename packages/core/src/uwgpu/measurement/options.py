@@ -80,7 +80,8 @@ class Options(Model):
         """Options from a user's words, with one clear line for what is wrong."""
         for name in given:
             if name not in cls.model_fields:
-                raise unknown("option", name, cls.model_fields)
+                error = unknown("option", name, cls.model_fields)
+                raise UsageError(f"{error} (a benchmark's axes go in `params`)")
         try:
             return cls.model_validate(given)
         except ValidationError as error:

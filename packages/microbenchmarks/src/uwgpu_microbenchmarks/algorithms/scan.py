@@ -14,7 +14,7 @@ LOADS = 8
 """vec4 that a thread holds in registers."""
 POLLS = 64
 """Looks at an earlier tile's sum before a workgroup gives up and adds that tile up itself."""
-LEADS = (64, 0)
+LEADS = (32, 0)
 """How many tiles ahead `fast` sums. A lead is a gain only where the cache holds that many."""
 
 
@@ -56,9 +56,7 @@ def _reduce_then_scan(
     ]
 
 
-def _sklansky(
-    source: Buffer, target: Buffer, scalar: str, workgroup: int
-) -> list[Dispatch]:
+def _sklansky(source: Buffer, target: Buffer, scalar: str, workgroup: int) -> list[Dispatch]:
     n, shader = source.count, wgsl("sklansky.wgsl", workgroup=workgroup, scalar=scalar)
     grid = fold(ceil_div(ceil_div(n, 2), workgroup))
     return [

@@ -70,12 +70,13 @@ fn scan_fine(thread: u32) -> T {
 @compute @workgroup_size(THREADS)
 fn main(place: Place) {
     let thread = place.thread;
+    let count = arrayLength(&source);
     #if start == "look-back"
     let ticket = draw_tile(place);
     #if lead
     // Sum a tile ${lead} ahead of the one to scan. When its turn comes it is in the cache, and the
     // sums before it are posted, so that nobody waits.
-    if ticket * TILE < arrayLength(&source) {
+    if ticket * TILE < count {
         post(thread, ticket, SUM, tile_sum(thread, ticket));
     }
     if ticket < ${lead}u {
@@ -83,13 +84,12 @@ fn main(place: Place) {
     }
     #end
     let tile = ticket - ${lead}u;
-    #else
-    let tile = group_index(place);
-    #end
-    let count = arrayLength(&source);
     if tile * TILE >= count {
         return;
     }
+    #else
+    let tile = group_index(place);
+    #end
     // Neighbouring threads hold neighbouring vec4, so that loads and stores coalesce.
     #for k in range(loads)
     let at${k} = thread + ${k * workgroup}u;

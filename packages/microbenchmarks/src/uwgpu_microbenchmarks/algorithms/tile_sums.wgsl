@@ -6,19 +6,21 @@ enable subgroups;
 @group(0) @binding(1) var<storage, read_write> sums: array<${scalar}>;
 @group(0) @binding(2) var<uniform> n: u32;
 
-#include ../place.wgsl
-
 #let reductions = dict(sum=scalar)
 #include ../collectives.wgsl
 
 @compute @workgroup_size(${workgroup})
-fn main(place: Place) {
-    let tile = group_index(place);
+fn main(
+    @builtin(workgroup_id) id: vec3u,
+    @builtin(num_workgroups) grid: vec3u,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let tile = id.y * grid.x + id.x;
     if tile * ${4 * loads * workgroup}u >= n {
         return;
     }
-    join_workgroup(place.thread);
-    let first = tile * ${loads * workgroup}u + place.thread;
+    join_workgroup(thread);
+    let first = tile * ${loads * workgroup}u + thread;
     var sum = vec4<${scalar}>();
     if (tile + 1u) * ${4 * loads * workgroup}u <= n {
         // A whole tile: every load is in flight before the first is needed.
@@ -31,8 +33,8 @@ fn main(place: Place) {
             sum += select(vec4<${scalar}>(), source[i], inside);
         }
     }
-    let total = workgroup_sum(place.thread, sum.x + sum.y + sum.z + sum.w);
-    if place.thread == 0u {
+    let total = workgroup_sum(thread, sum.x + sum.y + sum.z + sum.w);
+    if thread == 0u {
         sums[tile] = total;
     }
 }

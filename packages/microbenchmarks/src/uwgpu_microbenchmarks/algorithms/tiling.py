@@ -51,7 +51,10 @@ class Product:
         (rows, row), (columns, column) = (
             np.unique(at, return_inverse=True) for at in divmod(index, n)
         )
-        a, b = initial(self.a, rows[:, None] * n + terms), initial(self.b, terms * n + columns[:, None])
+        a, b = (
+            initial(self.a, rows[:, None] * n + terms),
+            initial(self.b, terms * n + columns[:, None]),
+        )
         product: Array = np.einsum("rk,ck->rc", a, b)[row, column]
         return product
 

@@ -59,7 +59,10 @@ def _increment(workgroup: int, times: int) -> tuple[Dispatch, uwgpu.State, Expec
 @uwgpu.benchmark(
     unit="s",
     group="dispatch",
-    axes={"ops": Count(100, maximum=10_000, help="dispatches in a row"), "workgroup": ONE_WORKGROUP},
+    axes={
+        "ops": Count(100, maximum=10_000, help="dispatches in a row"),
+        "workgroup": ONE_WORKGROUP,
+    },
     counts="The GPU's time for one dispatch, with the barrier that orders it after the last.",
 )
 def dispatch_overhead(device: Capabilities, ops: int, workgroup: int) -> Workload:

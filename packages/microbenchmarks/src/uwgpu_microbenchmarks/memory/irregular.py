@@ -18,7 +18,9 @@ def _axes(stride: int) -> dict[str, uwgpu.Axis]:
     strides = uwgpu.powers_of_two(1, 64)
     return {
         "size": SIZE,
-        "stride": uwgpu.Count(stride, sweep=strides, maximum=2**20, help="words between those used"),
+        "stride": uwgpu.Count(
+            stride, sweep=strides, maximum=2**20, help="words between those used"
+        ),
         "workgroup": uwgpu.Workgroup(256),
     }
 

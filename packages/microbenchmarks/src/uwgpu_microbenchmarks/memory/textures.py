@@ -24,7 +24,10 @@ TAPS = [(x * 0.8125 + y * 0.125, y * 0.6875 + x * 0.0625) for y in range(4) for 
 def _copy(source: uwgpu.Input | Texture, n: int, workgroup: tuple[int, int]) -> Workload:
     target = Texture("rgba8uint", n, n)
     shader = wgsl(
-        "texture_copy.wgsl", workgroup=workgroup, block=BLOCK, packed=isinstance(source, uwgpu.Input)
+        "texture_copy.wgsl",
+        workgroup=workgroup,
+        block=BLOCK,
+        packed=isinstance(source, uwgpu.Input),
     )
     grid = ceil_div(n, workgroup[0] * BLOCK[0]), ceil_div(n, workgroup[1] * BLOCK[1])
     return Workload(

@@ -4,12 +4,15 @@
 @group(0) @binding(1) var<storage, read_write> winners: array<u32>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    let row = group_index(place);
+fn main(
+    @builtin(workgroup_id) id: vec3u,
+    @builtin(num_workgroups) grid: vec3u,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let row = id.y * grid.x + id.x;
     if row >= arrayLength(&winners) {
         return;
     }
-    let thread = place.thread;
     join_workgroup(thread);
     var best = LOWEST;
     var best_cell = 0u;

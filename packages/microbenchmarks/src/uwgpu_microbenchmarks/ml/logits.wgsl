@@ -9,8 +9,6 @@ const LOWEST = -3e38f;
 
 @group(0) @binding(0) var<storage, read> logits: array<Cell>;
 
-#include ../place.wgsl
-
 #include ../collectives.wgsl
 
 // Past the row's end, a value that neither wins nor weighs anything.

@@ -100,7 +100,9 @@ def matvec_q4(device: Capabilities, rows: int, columns: int, workgroup: int) -> 
 
     def decode(initial: Initial, wanted: Array) -> Array:
         nibbles = _rows_of(initial, words, wanted)[..., None] >> np.arange(0, 32, 4) & 15
-        weights = (nibbles.reshape(-1, blocks, 32) - 8) * _rows_of(initial, scales, wanted)[..., None]
+        weights = (nibbles.reshape(-1, blocks, 32) - 8) * _rows_of(initial, scales, wanted)[
+            ..., None
+        ]
         return np.asarray(weights).reshape(len(wanted), -1)
 
     return _matvec(device, [words, scales], decode, (rows, columns), workgroup, 32)

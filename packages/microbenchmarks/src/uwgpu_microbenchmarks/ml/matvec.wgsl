@@ -13,8 +13,6 @@ struct Sizes { rows: u32, columns: u32, blocks: u32 }
 @group(0) @binding(4) var<storage, read> scales: array<u32>;
 #end
 
-#include ../place.wgsl
-
 #let reductions = dict(sum="vec4f")
 #include ../collectives.wgsl
 
@@ -60,14 +58,18 @@ fn four_rows(row: u32, block: u32) -> vec4f {
 }
 
 @compute @workgroup_size(${workgroup})
-fn main(place: Place) {
-    let row = group_index(place) * ${together}u;
+fn main(
+    @builtin(workgroup_id) id: vec3u,
+    @builtin(num_workgroups) grid: vec3u,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let row = (id.y * grid.x + id.x) * ${together}u;
     if row >= sizes.rows {
         return;
     }
-    join_workgroup(place.thread);
+    join_workgroup(thread);
     var sums: array<vec4f, ${together // 4}>;
-    for (var block = place.thread; block < sizes.blocks; block += ${workgroup}u) {
+    for (var block = thread; block < sizes.blocks; block += ${workgroup}u) {
         #for k in range(block // 4)
         under[${k}] = x[${k}u * sizes.blocks + block];
         #end
@@ -79,7 +81,7 @@ fn main(place: Place) {
         #end
     }
     #for k in range(together // 4)
-    let total${k} = workgroup_sum(place.thread, sums[${k}]);
-    if place.thread == 0u { y[row / 4u + ${k}u] = total${k}; }
+    let total${k} = workgroup_sum(thread, sums[${k}]);
+    if thread == 0u { y[row / 4u + ${k}u] = total${k}; }
     #end
 }

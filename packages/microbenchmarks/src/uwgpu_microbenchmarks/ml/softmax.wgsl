@@ -4,12 +4,15 @@
 @group(0) @binding(1) var<storage, read_write> shares: array<Cell>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    let row = group_index(place);
+fn main(
+    @builtin(workgroup_id) id: vec3u,
+    @builtin(num_workgroups) grid: vec3u,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let row = id.y * grid.x + id.x;
     if row >= arrayLength(&logits) / CELLS {
         return;
     }
-    let thread = place.thread;
     join_workgroup(thread);
     var top = Cell(LOWEST);
     var sum = Cell();
