@@ -60,7 +60,7 @@ def test_unknown_names_get_the_nearest():
 
 def test_devices(adapter):
     listed = json.loads(uwgpu("devices", "--json").stdout)
-    done = uwgpu("devices", env={"XDG_RUNTIME_DIR": ""})
+    done = uwgpu("devices", env={"XDG_RUNTIME_DIR": None})
     assert "XDG_RUNTIME_DIR" not in done.stderr
     chosen = listed[int(adapter)]
     assert f"{adapter}: {chosen['device']} ({chosen['backend']}" in done.stdout

@@ -16,7 +16,7 @@ def saved(adapter, tmp_path_factory):
     file = tmp_path_factory.mktemp("saved") / "run.json"
     arguments = "Buffer_To_Buffer", "-w", "64", "-w", "2^7", "-w", "8192", "--quick"
     options = "--samples", "4", "--adapter", adapter, "--json", file
-    return file, uwgpu("run", *arguments, *options, env={"XDG_RUNTIME_DIR": ""})
+    return file, uwgpu("run", *arguments, *options, env={"XDG_RUNTIME_DIR": None})
 
 
 def test_piped_output_is_a_plain_table_of_the_saved_run(saved):

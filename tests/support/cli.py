@@ -19,12 +19,16 @@ NO_DRIVERS = dict.fromkeys(
 
 
 def uwgpu(*arguments, status=0, env=None, cwd=None):
-    """The finished process. Asserts its exit status, and that no traceback reached the user."""
+    """The finished process. Asserts its exit status, and that no traceback reached the user.
+
+    `env` adds to the environment; a value of None unsets.
+    """
+    env = {**os.environ, "PYTHONIOENCODING": "utf-8", **(env or {})}
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)],
         capture_output=True,
         encoding="utf-8",
-        env={**os.environ, "PYTHONIOENCODING": "utf-8", **(env or {})},
+        env={name: value for name, value in env.items() if value is not None},
         cwd=cwd,
         stdin=subprocess.DEVNULL,
     )
