@@ -22,6 +22,9 @@ View = TypeVar("View", bound=Callable[..., Any])
 
 def read_query(model: type[Q], *ignored: str) -> Q:
     """The current request's query string as a model. Refuses a key that neither knows."""
+    for key in request.args.keys() - model.model_fields.keys() - set(ignored):
+        known = ", ".join(model.model_fields).replace("param", "param=AXIS=VALUE") or "none"
+        raise Refusal(422, f"unknown filter; this takes {known}", key[:64])
     try:
         return model.from_query(p for p in request.args.items(multi=True) if p[0] not in ignored)
     except ValidationError as error:

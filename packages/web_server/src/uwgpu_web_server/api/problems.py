@@ -27,7 +27,9 @@ def invalid(error: ValidationError) -> Refusal:
         return Refusal(400, complaint, "body")
     if kind == "too_long" and field in ("results", "entries"):
         return Refusal(413, f"a run may have up to {MAX_UPLOAD_RESULTS:,} results", field)
-    return Refusal(422, "unknown name" if kind == "extra_forbidden" else complaint, field or "body")
+    return Refusal(
+        422, "unknown field" if kind == "extra_forbidden" else complaint, field or "body"
+    )
 
 
 def show_errors_with(app: Flask, page: Callable[[int, Problem], ResponseReturnValue]) -> None:
