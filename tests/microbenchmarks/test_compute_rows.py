@@ -15,6 +15,7 @@ from uwgpu.execution.linking import Program
 from uwgpu.execution.verification import Verifier
 from uwgpu_microbenchmarks.compute import reference
 from uwgpu_microbenchmarks.compute.chains import workload
+from uwgpu_microbenchmarks.compute.row import fitted
 from uwgpu_microbenchmarks.compute.table import ROWS
 
 each_row = pytest.mark.parametrize("row", ROWS.values(), ids=ROWS)
@@ -86,9 +87,9 @@ def test_the_check_catches_subtler_faults(lavapipe, name, old, new):
 
 
 @each_row
-@pytest.mark.parametrize("quick", [False, True])
-def test_no_rounding_lets_any_lane_pass_with_half_the_steps_or_none(row, quick):
-    row = row.shortened if quick else row
+@pytest.mark.parametrize(("chains", "brief"), [(1, False), (1, True), (MOST_CHAINS, True)])
+def test_no_rounding_lets_any_lane_pass_with_half_the_steps_or_none(row, chains, brief):
+    row = fitted(row, chains, brief)
     values, rtol = reference.expected(row, MOST_CHAINS)
     halved = dataclasses.replace(row, unroll=row.unroll // 2)
     biases = (-1, 1) if row.accuracy else (0,)
@@ -150,9 +151,10 @@ def test_odd_sizes(each_adapter, row):
 )
 def test_any_threads_and_chains(each_adapter, threads, chains, workgroup):
     point = {"threads": threads, "iterations": 2, "chains": chains, "workgroup": workgroup}
-    trips, ends, totals = iterate(each_adapter, "flops-i8-scalar", "webgpu", **point).after
+    iteration = iterate(each_adapter, "flops-i8-scalar", "webgpu", **point)
+    trips, ends, totals = iteration.after
     x = y = reference.seeds(ROWS["flops-i8-scalar"], chains).astype(object)
-    for _ in range(ROWS["flops-i8-scalar"].unroll):
+    for _ in range(iteration.workload.resolved["steps"]):
         x, y = (x * y + 0x35C719E2) % 2**32, x
     assert trips.tolist() == [2] * threads
     assert ends.view("u4").tolist() == x[:threads].tolist()
@@ -189,6 +191,14 @@ def test_counting(name, unit, a_step, reseeding):
     work = workload(row, threads=7, iterations=5, chains=3, workgroup=64)
     assert work.amount == 7 * 5 * 3 * (row.unroll * a_step + reseeding)
     assert uwgpu.benchmarks()[name].unit == unit
+
+
+@pytest.mark.parametrize(("chains", "steps"), [(1, 256), (6, 256), (7, 128), (64, 16)])
+def test_more_chains_make_no_longer_loop(chains, steps):
+    point = {"threads": 1, "iterations": 1, "chains": chains, "workgroup": 1}
+    (work,) = uwgpu.benchmarks()["flops-f32-scalar"].build(uwgpu.Capabilities(), point)
+    assert work.resolved == {"steps": steps}
+    assert work.amount == chains * (steps + 1) * 2
 
 
 @pytest.mark.parametrize("threads", ["auto", 8])

@@ -6,7 +6,7 @@ import uwgpu
 from uwgpu import Capabilities, Dispatch, Expect, Workload, ceil_div, fold
 
 from .reference import CLASSES, expected, seeds
-from .row import Row
+from .row import Row, fitted
 
 wgsl = uwgpu.Shaders(__file__)
 
@@ -49,7 +49,8 @@ def workload(row: Row, threads: int, iterations: int, chains: int, workgroup: in
 def register(row: Row) -> None:
     def build(device: Capabilities, **point: int) -> Workload:
         # Software adapters take seconds to compile the longest loops.
-        return workload(row.shortened if device.quick and device.software else row, **point)
+        brief = device.quick and device.software
+        return workload(fitted(row, point["chains"], brief), **point)
 
     chains = uwgpu.Count(row.chains, maximum=64, help="independent chains in a thread")
     reseeding = (
@@ -62,8 +63,8 @@ def register(row: Row) -> None:
         unit=row.unit,
         group="compute",
         description=row.description,
-        counts=f"{row.counts} A trip is {row.unroll} steps of each chain ({row.shortened.unroll} "
-        f"in a quick run on a software adapter). {reseeding}",
+        counts=f"{row.counts} A trip is `steps` steps of each chain, {row.unroll} by default. "
+        f"{reseeding}",
         axes={
             "threads": THREADS,
             "iterations": ITERATIONS,

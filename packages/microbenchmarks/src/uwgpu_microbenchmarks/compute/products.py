@@ -141,10 +141,10 @@ PACKED_TILE = """\
 // start, plus the tile times the eight bytes of v
 fn accumulate(v: vec2u, start: vec4u) -> vec4u {
     var sum = bitcast<vec4i>(start);
-    sum.x += dot4I8Packed(given.a.x, v.x) + dot4I8Packed(given.b.x, v.y);
-    sum.y += dot4I8Packed(given.a.y, v.x) + dot4I8Packed(given.b.y, v.y);
-    sum.z += dot4I8Packed(given.a.z, v.x) + dot4I8Packed(given.b.z, v.y);
-    sum.w += dot4I8Packed(given.a.w, v.x) + dot4I8Packed(given.b.w, v.y);
+    sum.x += dot4I8Packed(given.a.x, v.x); sum.x += dot4I8Packed(given.b.x, v.y);
+    sum.y += dot4I8Packed(given.a.y, v.x); sum.y += dot4I8Packed(given.b.y, v.y);
+    sum.z += dot4I8Packed(given.a.z, v.x); sum.z += dot4I8Packed(given.b.z, v.y);
+    sum.w += dot4I8Packed(given.a.w, v.x); sum.w += dot4I8Packed(given.b.w, v.y);
     return bitcast<vec4u>(sum);
 }"""
 
@@ -156,7 +156,8 @@ PACKED_ROWS = [
         scalar="u32",
         # A word's product with itself is never 0, so the chain never stalls.
         steps=[Step("x += u32(dot4I8Packed(x, x))", lambda x, _: x + packed_squares(x))],
-        unroll=128,
+        chains=2,
+        unroll=512,
         operations=8,
         seeds=ODD_WORDS,
         features=[PACKED_DOT_PRODUCT],

@@ -49,7 +49,7 @@ class Row:
     steps: Sequence[Step]
     """One step, or two that alternate. The last assigns `x`, which is the chain's result."""
     unroll: int
-    """Steps of each chain in one trip: a power of two."""
+    """Steps of each chain in one trip: a power of two, 4 or more."""
     operations: int = 2
     """What one step of one chain counts."""
     multiply_add: bool = False
@@ -100,13 +100,21 @@ class Row:
         reseeding = 2 * self.lanes * len(self.registers) if self.multiply_add else 0
         return self.unroll * self.operations + reseeding
 
-    @functools.cached_property
-    def shortened(self) -> "Row":
-        return replace(self, unroll=min(max(self.unroll // 4, 4), 32))
-
     def reseed(self, register: str, seed: str) -> str:
         if self.is_float:
             return f"{register} = fma({register}, zero, {seed});"
         if self.multiply_add:
             return f"{register} = {register} * zero + {seed};"
         return f"{register} = ({register} & zero) ^ {seed};"
+
+
+@functools.lru_cache(maxsize=64)
+def fitted(row: Row, chains: int, brief: bool = False) -> Row:
+    """The row with fewer steps for more chains, so that its loop outgrows no instruction cache.
+
+    A `brief` loop is a quarter as long, and 32 steps at most.
+    """
+    unroll = min(row.unroll // 4, 32) if brief else row.unroll
+    while unroll * chains > row.unroll * row.chains:
+        unroll //= 2
+    return replace(row, unroll=max(unroll, 4))

@@ -4,12 +4,12 @@ from .chains import register
 from .functions import BIT_ROWS, CONVERSIONS, INTEGER_DIVISION, float_functions
 from .products import PACKED_ROWS, multiply_add, tile
 
-# A trip of a peak row is about a thousand instructions, of which the loop takes 1%. More take long
-# to compile, which only the headline row is worth.
+# A trip of a peak row is about a thousand instructions, of which the loop takes 1%. More are slow
+# to compile, and beyond 2,048 they outgrow an H100's instruction cache.
 ROWS = {
     row.name: row
     for row in [
-        multiply_add("flops-f32-scalar", "f32", lanes=1, chains=8, unroll=256),
+        multiply_add("flops-f32-scalar", "f32", lanes=1, chains=6, unroll=256),
         multiply_add("flops-f32-vec4", "f32", lanes=4, chains=2, unroll=128),
         tile("flops-f32-mat4", "f32", inputs=4, chains=2, unroll=32),
         tile("flops-f32-matvec", "f32", inputs=8, chains=2, unroll=16),
