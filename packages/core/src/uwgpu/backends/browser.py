@@ -1,12 +1,13 @@
 """The backend on a `GPUDevice` of `navigator.gpu`. Imports only under Pyodide.
 
-Error scopes stand open all the time. Each awaited call swaps them for new ones, and hears the
-answer while it waits anyway, so that no other call costs a round trip.
+A validation scope stands open all the time. Each awaited call swaps it for a new one, and hears
+the answer while it waits anyway, so that no other call costs a round trip.
 """
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import js
@@ -19,9 +20,10 @@ from ..generated import Array
 from ..resources import Sampler
 from .protocol import TEXTURE_USAGE, TIMESTAMP_SLOTS, Handle, Kernel, Usage
 
-_SCOPES = ("validation", "internal", "out-of-memory")
 _COMPUTE_STAGE = 0x4
 _MAP_READ = 0x1
+_EAGER_SECONDS = 0.003
+"""How long Firefox is asked without a pause, so that a short wait is not rounded up."""
 
 
 @contextmanager
@@ -121,63 +123,79 @@ class BrowserBackend:
         self._submit = self._queue.submit
         self._lost = asyncio.ensure_future(device.lost)
         self._polls = (platform.browser or "").startswith("Firefox") and platform.os != "iOS"
-        for scope in _SCOPES:
-            self._push(scope)
+        self._uncaptured: list[Any] = []
+        self._listener = create_proxy(lambda event: self._uncaptured.append(event.error))
+        device.addEventListener("uncapturederror", self._listener)
+        self._push("validation")
         self._queries = None
         if "timestamp-query" in platform.features:
             wanted = {"type": "timestamp", "count": TIMESTAMP_SLOTS}
             self._queries = device.createQuerySet(to_js(wanted))
 
-    async def _settle(self, *promises: Any) -> list[Any]:
-        """The values of promises. Raises for the first thing that went wrong since last time."""
-        scopes = [self._pop() for _ in _SCOPES]
-        for scope in _SCOPES:
-            self._push(scope)
-        values, rejections = [], []
-        for promise in (*promises, *scopes):
-            try:
-                values.append(await promise)
-            except JsException as error:
-                values.append(None)
-                rejections.append(error)
+    async def _settle(self, promise: Any) -> Any:
+        """A promise's value. Raises for the first thing that went wrong since the last time."""
+        scope = self._pop()
+        self._push("validation")
+        value = invalid = rejection = None
+        try:
+            value = await promise
+        except JsException as error:
+            rejection = error
+        with suppress(JsException):  # Some browsers reject it when the device is lost.
+            invalid = await scope
         if self._lost.done():
             loss = self._lost.result()
             raise DeviceLost(f"the device was lost: {loss.message.strip() or loss.reason}")
-        # A failed allocation causes validation errors, so its scope is the first to be heard.
-        for caught in filter(None, values[len(promises) :]):
-            raise _translate(caught)
-        for rejection in rejections:
-            refusal = _translate(rejection)
-            if isinstance(refusal, OutOfMemory) or rejection.name == "GPUPipelineError":
-                raise refusal
-            raise DeviceLost(f"the device was lost: {refusal}")
-        return values[: len(promises)]
+        errors, self._uncaptured = self._uncaptured, []
+        if errors or invalid:
+            raise _translate(errors[0] if errors else invalid)
+        if rejection is None:
+            return value
+        refusal = _translate(rejection)
+        if isinstance(refusal, OutOfMemory) or rejection.name == "GPUPipelineError":
+            raise refusal
+        raise DeviceLost(f"the device was lost: {refusal}")
 
     async def _complete(self, promise: Any) -> None:
         """Waits for something that needs the GPU to finish.
 
         Firefox looks for finished work every 100 ms, and at each submit: empty ones hurry it.
         """
-        settled = asyncio.ensure_future(self._settle(promise)) if self._polls else None
-        if settled is None:
+        if not self._polls:
             await self._settle(promise)
             return
-        timer = js.setInterval(self._submit.bind(self._queue), 1, js.Array.new())
+        settled, nothing = asyncio.ensure_future(self._settle(promise)), js.Array.new()
+        timer = js.setInterval(self._submit.bind(self._queue), 1, nothing)
         try:
+            deadline = time.perf_counter() + _EAGER_SECONDS
+            while not settled.done() and time.perf_counter() < deadline:
+                self._submit(nothing)
+                self._push("validation")
+                with suppress(JsException):
+                    await self._pop()  # One round trip to the GPU process sets the pace.
             await settled
         finally:
             js.clearInterval(timer)
+            settled.cancel()
+
+    async def _allocate(self, create: Callable[[Any], Handle], **descriptor: object) -> Handle:
+        self._push("out-of-memory")
+        try:
+            handle = create(to_js(descriptor))
+        finally:
+            scope = self._pop()
+        if failure := await self._settle(scope):
+            raise OutOfMemory(failure.message.strip())
+        return handle
 
     async def create_buffer(self, size: int, usage: Usage) -> Handle:
-        buffer = self._device.createBuffer(to_js({"size": size, "usage": int(usage)}))
-        await self._settle()
-        return buffer
+        return await self._allocate(self._device.createBuffer, size=size, usage=int(usage))
 
     async def create_texture(self, format: str, width: int, height: int) -> Handle:
-        wanted = {"size": [width, height], "format": format, "usage": TEXTURE_USAGE}
-        texture = self._device.createTexture(to_js(wanted))
-        await self._settle()
-        return texture
+        create = self._device.createTexture
+        return await self._allocate(
+            create, size=[width, height], format=format, usage=TEXTURE_USAGE
+        )
 
     def create_sampler(self, sampler: Sampler) -> Handle:
         addresses = dict.fromkeys(("addressModeU", "addressModeV"), sampler.address)
@@ -213,7 +231,7 @@ class BrowserBackend:
         stage = {"module": module, "entryPoint": kernel.entry, "constants": dict(kernel.constants)}
         layout = device.createPipelineLayout(to_js({"bindGroupLayouts": layouts}))
         try:
-            (pipeline,) = await self._settle(
+            pipeline = await self._settle(
                 device.createComputePipelineAsync(to_js({"layout": layout, "compute": stage}))
             )
         except (DeviceLost, OutOfMemory):
@@ -254,4 +272,6 @@ class BrowserBackend:
             buffer.unmap()
 
     def close(self) -> None:
+        self._device.removeEventListener("uncapturederror", self._listener)
+        self._listener.destroy()
         self._device.destroy()

@@ -66,7 +66,7 @@ class Assets:
         payload = self._payload.with_modules(calls)
         config = {
             "libraries": {group: f"../../{name}/" for group, name in self._libraries.items()},
-            "abi": libraries.ABI,
+            "abi": libraries.TARGET["abi"],
             "start": {"modules": payload.modules, "files": payload.files},
         }
         files = {

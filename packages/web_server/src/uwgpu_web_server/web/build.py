@@ -5,7 +5,6 @@ is packed from its source at each start, so it is never stale.
 """
 
 import os
-import shutil
 import tempfile
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -53,7 +52,9 @@ def libraries(
         folder = _existing() or _publish(_cached(False), partial(_fetch, progress))
         if release:
             folder = _precompiled(folder, progress)
-        return Path(shutil.copytree(folder, out, dirs_exist_ok=True)) if out else folder
+        if out:
+            recipe.copy(folder, out)
+        return out or folder
     except OSError as error:
         raise BuildError(f"cannot write the web build: {error}") from None
 

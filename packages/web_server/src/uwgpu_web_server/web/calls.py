@@ -13,12 +13,14 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from uwgpu import registry
-from uwgpu.errors import UwgpuError
+from uwgpu.errors import UsageError, UwgpuError
 from uwgpu_api_types import RunFileError, first_problem
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CALLS: dict[str, Callable[..., Any]] = {}
+unloaded: list[str] = []
+"""Why each of the users' files that did not load failed."""
 
 
 def call(function: Function) -> Function:
@@ -32,13 +34,20 @@ def start(modules: list[str], files: list[str]) -> None:
     for module in modules:
         importlib.import_module(module)
     for file in files:
-        registry.load_file(file)
+        try:
+            registry.load_file(file)
+        except UsageError as error:
+            # The built-in benchmarks must still run.
+            unloaded.append(
+                f"{error} (in the browser, which has only the standard library, NumPy and "
+                "pydantic, and the files that a benchmark imports or names in its strings)"
+            )
 
 
 async def dispatch(name: str, arguments: str, data: Any, emit: Callable[[str], None]) -> str:
     """Makes a call, and answers with its value or its error. `data` is a `Uint8Array`, if any."""
     try:
-        keywords = json.loads(arguments) | ({"data": data.to_bytes()} if data else {})
+        keywords = json.loads(arguments) | ({"data": data.to_bytes()} if data is not None else {})
         value = _CALLS[name](**keywords)
         if inspect.isasyncgen(value):
             async with aclosing(value):

@@ -6,6 +6,7 @@ A build is a folder of `GROUP/NAME.gz`, and a stamp of the pins and the recipe t
 import gzip
 import hashlib
 import io
+import json
 import os
 import re
 import shutil
@@ -19,12 +20,12 @@ from uwgpu.errors import UwgpuError
 
 PINS = Path(__file__).with_name("pins")
 STAMP = "stamp"
-ABI = "2026_0"
-"""Pyodide's, which the wheels must share."""
+TARGET: Mapping[str, str] = json.loads((PINS / "package.json").read_bytes())["config"]
+"""The `abi` and the `python` of the pinned Pyodide, which the wheels must share."""
 
 _WHEEL_TAGS = (
-    f"--platform=pyemscripten_{ABI}_wasm32",
-    "--python-version=3.14",
+    f"--platform=pyemscripten_{TARGET['abi']}_wasm32",
+    f"--python-version={TARGET['python']}",
     "--implementation=cp",
 )
 _FROM_NPM = {
@@ -95,6 +96,13 @@ def _store(folder: Path, name: str, data: bytes) -> None:
     target.write_bytes(gzip.compress(data, 6, mtime=0))
 
 
+def copy(source: Path, target: Path) -> None:
+    """Without the permissions, as a prebuilt folder may be read-only."""
+    for name in (*(f"{file}.gz" for file in FILES), STAMP):
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        (target / name).write_bytes((source / name).read_bytes())
+
+
 def fetch_node_modules(work: Path) -> Path:
     npm = shutil.which("npm")
     if not npm:
@@ -134,7 +142,7 @@ def precompile(plain: Path, work: Path, out: Path) -> None:
             "a release build needs pyodide-build on Python 3.14: install it there, and put its "
             "`pyodide` program on PATH or in UWGPU_PYODIDE"
         )
-    shutil.copytree(plain, out)
+    copy(plain, out)
     for name in _ARCHIVES:
         file = work / Path(name).name
         file.write_bytes(gzip.decompress((plain / f"{name}.gz").read_bytes()))

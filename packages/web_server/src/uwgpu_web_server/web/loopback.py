@@ -27,8 +27,8 @@ __all__ = ["BrowserFailed", "events", "find_browser"]
 
 PATIENCE = 120.0
 """Seconds without a word, beyond what the work is known to take, that mean a hang."""
-PAGE_PATIENCE = 20.0
-"""Seconds for the page to load under the flags that force a GPU."""
+PAGE_PATIENCE = 30.0
+"""Seconds that the page may miss its pulse, or take to load under the flags that force a GPU."""
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -60,8 +60,8 @@ def events(
     def attempt(on_gpu: bool) -> Generator[Event, None, None]:
         channel = Channel(assets, plan)
         with channel.serving() as url, launched(program, url, headless, on_gpu) as running:
-            first_wait = PAGE_PATIENCE if on_gpu else PATIENCE
-            yield from _listen(channel.messages, running, program.name, plan, first_wait)
+            time_to_load = PAGE_PATIENCE if on_gpu else PATIENCE
+            yield from _listen(channel, running, program.name, plan, time_to_load)
 
     if worth_forcing_gpu(program):
         with closing(attempt(on_gpu=True)) as stream:
@@ -78,26 +78,33 @@ def events(
 
 
 def _listen(
-    messages: queue.Queue[dict[str, Any]], running: Running, name: str, plan: Plan, allowed: float
+    channel: "Channel", running: Running, name: str, plan: Plan, time_to_load: float
 ) -> Iterator[Event]:
-    hidden, heard = False, time.monotonic()
+    hidden, allowed, heard = False, PATIENCE, time.monotonic()
+    launch = heard
     while True:
         try:
-            message = messages.get(timeout=0.2)
+            message = channel.messages.get(timeout=0.2)
         except queue.Empty:
+            now = time.monotonic()
             if (status := running.process.poll()) is not None:
-                words = running.last_words()
-                raise BrowserFailed(f"{name} ended with status {status}\n{words}".strip()) from None
-            if not hidden and time.monotonic() - heard > allowed:
-                raise BrowserFailed(f"{name} has not answered for {allowed:.0f} s") from None
-            continue
+                problem = f"ended with status {status}\n{running.last_words()}".strip()
+            elif channel.last_post is None and now - launch > time_to_load:
+                problem = f"did not load the page in {time_to_load:.0f} s"
+            elif not hidden and now - (channel.last_post or now) > PAGE_PATIENCE:
+                problem = "lost the page: its tab has crashed"
+            elif not hidden and now - heard > allowed:
+                problem = f"has hung: no progress for {allowed:.0f} s"
+            else:
+                continue
+            raise BrowserFailed(f"{name} {problem}") from None
         match message:
             case {"event": line}:
                 event = parse_event(line)
                 allowed = PATIENCE + _expected_seconds(event, plan)
                 yield event
             case {"hidden": hidden}:
-                allowed = max(allowed, PATIENCE)
+                pass
             case {"print": text}:
                 print(text, file=sys.stderr)
             case {"error": {"name": kind, "message": text}}:
@@ -146,6 +153,7 @@ class Channel:
         self._private = f"/{secrets.token_urlsafe()}"
         self._tickets: set[str] = set()
         self.messages: queue.Queue[dict[str, Any]] = queue.Queue()
+        self.last_post: float | None = None
 
     @contextmanager
     def serving(self) -> Iterator[str]:
@@ -163,6 +171,7 @@ class Channel:
         method, path = environ["REQUEST_METHOD"], environ["PATH_INFO"]
         status, body = "200 OK", ""
         if (method, path) == ("POST", self._private):
+            self.last_post = time.monotonic()
             for message in json.loads(environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"]))):
                 self.messages.put(message)
         elif (method, path) == ("GET", self._private):

@@ -3,9 +3,12 @@
 import dataclasses
 import importlib.util
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
+
+from uwgpu.errors import UsageError
 
 from .references import needed_by
 
@@ -73,10 +76,13 @@ def _plug_ins() -> dict[str, bytes]:
     for number, plugin in enumerate(entry_points(group="uwgpu.benchmarks")):
         try:
             location = _location(plugin.module.partition(".")[0])
-        except ModuleNotFoundError:
-            continue  # The registry has warned of it.
-        inside = location if location.is_dir() else location.parent
-        needed = needed_by(_sources(location), inside, imports=False)
+            inside = location if location.is_dir() else location.parent
+            needed = needed_by(_sources(location), inside, imports=False)
+        except (ModuleNotFoundError, UsageError) as error:
+            warnings.warn(
+                f"the plug-in {plugin.name!r} cannot run in a browser: {error}", stacklevel=1
+            )
+            continue
         contents |= _read((f for f in needed if f.is_relative_to(inside)), location.parent)
         metadata = f"plugin{number}-0.dist-info"
         declared = f"[uwgpu.benchmarks]\n{plugin.name} = {plugin.value}\n"

@@ -18,7 +18,7 @@ from uwgpu.results import Collector
 from uwgpu.selection import Point
 from uwgpu_api_types import Run, parse_run
 
-from .calls import call
+from .calls import call, unloaded
 from .live import Table, describe_device, rows_of
 
 
@@ -73,6 +73,8 @@ async def run(
     settings = uwgpu.Options.of(**options)
     if any(name.lower().endswith(".py") for name in names):
         raise UsageError("a page runs benchmarks by name, not files")
+    if unloaded and not set(names) <= uwgpu.benchmarks().keys():
+        raise UsageError(unloaded[0])
     suite = [b for b in uwgpu.benchmarks().values() if b.group in groups and b.in_default_suite]
     whole = [group for group in groups if all(b.group != group for b in suite)]
     points = uwgpu.select([*suite, *whole, *names], params, sweep=sweep, quick=settings.quick)
@@ -87,6 +89,8 @@ async def run(
 @call
 async def run_plan(plan: str) -> AsyncGenerator[str, None]:
     """Measures a `Plan`. Plan and events stay text, as JavaScript would turn 1.0 into 1."""
+    if unloaded:
+        raise UsageError(unloaded[0])
     planned = Plan.model_validate_json(plan)
     async with aclosing(_measure(planned.load(), planned.options)) as stream:
         async for event in stream:

@@ -29,6 +29,8 @@ async function load() {
     download(library("wheels.zip")),
     download(new URL("python.zip", import.meta.url)),
   ]);
+  // Python cannot report its own end, as by a lack of memory, and Pyodide has no public hook for it.
+  pyodide._api.on_fatal = (error) => postMessage({ fatal: error.message });
   pyodide.unpackArchive(wheels, "zip", { extractDir: "/uwgpu" });
   pyodide.unpackArchive(ours, "zip", { extractDir: "/uwgpu" });
   pyodide.runPython("import sys; sys.path.append('/uwgpu'); sys.dont_write_bytecode = True");

@@ -22,12 +22,13 @@ fetch(channel)
   );
 
 // One request at a time keeps the order, and few of them leave the processor to the benchmark.
+// An empty one, each second, shows that the page is alive.
 try {
-  for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, 100));
-    if (waiting.length) {
+  for (let turn = 0; ; turn++) {
+    if (waiting.length || turn % 10 === 0) {
       await fetch(channel, { method: "POST", body: JSON.stringify(waiting.splice(0)) });
     }
+    await new Promise((resolve) => setTimeout(resolve, 100));
   }
 } catch {
   harness.close(); // The command line is gone.

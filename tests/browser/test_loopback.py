@@ -1,0 +1,146 @@
+"""The runner of `--browser`: what it refuses, how it fails, and what it leaves behind."""
+
+import json
+import socket
+import sys
+import tempfile
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from support import browser, machine
+from uwgpu import UsageError
+from uwgpu_web_server.web import browsers, build, loopback
+
+FAULTS = Path(__file__).with_name("faults.py")
+linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, and runs shell scripts")
+
+
+def script(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return str(path)
+
+
+def command_lines(mark):
+    found = []
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            found.append(file.read_text(errors="replace"))
+        except OSError:
+            continue
+    return [line for line in found if str(mark) in line]
+
+
+@pytest.fixture
+def scratch(monkeypatch):
+    """Where profiles go. Short, as Chromium puts a socket in it."""
+    with tempfile.TemporaryDirectory() as folder:
+        monkeypatch.setattr(tempfile, "tempdir", folder)
+        yield Path(folder)
+
+
+@linux
+def test_an_engines_kernel_runs_and_closing_early_leaves_nothing(scratch, monkeypatch):
+    # With no GPU here, the flags that force one fail, and software must follow.
+    monkeypatch.setattr(loopback, "worth_forcing_gpu", lambda _: True)
+    monkeypatch.setattr(browsers, "_CHROMIUM_ON_VULKAN", ())
+    plan = browser.plan(machine.ROOT / "examples/engine/particles.py", "memory", wave=1)
+    stream = loopback.events(plan, browser.program("chromium"))
+    first = next(event for event in stream if event.kind == "finished")
+    assert (first.index, first.result.status) == (0, "ok")
+    words = " ".join(command_lines(scratch)).replace("\0", " ").split()
+    port = urlsplit(next(word for word in words if word.startswith("http://"))).port
+
+    stream.close()
+    deadline = time.monotonic() + 60
+    while command_lines(scratch) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert command_lines(scratch) == []
+    assert list(scratch.iterdir()) == []
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", port))
+
+
+def test_the_end_of_python_is_reported_after_the_finished_results():
+    plan = browser.plan(FAULTS, params={"how": "sound,abort"}, wave=1)
+    seen = []
+    with pytest.raises(loopback.BrowserFailed, match="Python stopped running"):
+        seen.extend(loopback.events(plan, browser.program("chromium")))
+    assert [result.status for result in browser.results(seen)] == ["ok"]
+
+
+def test_a_hang_is_reported(monkeypatch):
+    plan = browser.plan(FAULTS, params={"how": "hang"}, watchdog=0.01)
+    stream = loopback.events(plan, browser.program("chromium"))
+    assert next(stream).kind == "opened"
+    monkeypatch.setattr(loopback, "PATIENCE", 1)
+    with pytest.raises(loopback.BrowserFailed, match="has hung"):
+        list(stream)
+
+
+@linux
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("echo no display >&2; exit 3", "ended with status 3\nno display"),
+        ("exec sleep 600", "did not load the page"),
+    ],
+)
+def test_a_browser_that_does_not_start_is_reported(tmp_path, monkeypatch, text, message):
+    browser.program("chromium")
+    monkeypatch.setattr(loopback, "worth_forcing_gpu", lambda _: False)
+    if "sleep" in text:
+        monkeypatch.setattr(loopback, "PATIENCE", 0.3)
+    with pytest.raises(loopback.BrowserFailed, match=message):
+        list(loopback.events(browser.plan("scan"), script(tmp_path / "broken", text)))
+
+
+def test_unchecked_is_refused_before_a_browser_is_sought():
+    with pytest.raises(UsageError, match="native only"):
+        next(loopback.events(browser.plan("scan", unchecked=True), "no-such-browser"))
+
+
+def test_only_the_first_visitor_of_the_page_may_post():
+    assets = build.ensure(download=False)
+    assets.add_pages(Path(loopback.__file__).with_name("loopback_page"))
+    channel = loopback.Channel(assets, browser.plan("scan"))
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    done = json.dumps([{"done": True}]).encode()
+    with channel.serving() as url:
+        origin = url.rpartition("/")[0]
+        private = opener.open(url).read().decode().split('data-channel="')[1].split('"')[0]
+        for address, body in [(url, None), (url, done), (origin, done), (origin + "/x", done)]:
+            with pytest.raises(urllib.error.HTTPError, match="404"):
+                opener.open(address, body)
+        assert channel.messages.empty()
+        opener.open(origin + private, done).close()
+        assert channel.messages.get_nowait() == {"done": True}
+
+
+@linux
+def test_browsers_are_found_where_each_system_keeps_them(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PROGRAMFILES(X86)", str(tmp_path / "x86"))
+    places = {
+        "Firefox": "bin/firefox-esr",
+        "chrome": "Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+        "edge": "x86/Microsoft/Edge/Application/msedge.exe",
+        "~/own/shell": "own/shell",
+    }
+    for name, place in places.items():
+        script(tmp_path / place, "")
+        assert loopback.find_browser(name) == tmp_path / place
+    for name, message in [
+        ("chromium", "chromium was not found"),
+        ("firefx", "did you mean 'firefox'"),
+        (str(tmp_path / "own"), "there is no program at"),
+    ]:
+        with pytest.raises(UsageError, match=message):
+            loopback.find_browser(name)
