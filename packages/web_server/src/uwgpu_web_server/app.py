@@ -7,6 +7,7 @@ import uwgpu
 from uwgpu import registry
 from uwgpu_api_types.http import MAX_BODY_BYTES
 
+from . import site
 from .api.problems import handle_errors
 from .api.rate_limits import RateLimit, client_of
 from .api.routes import blueprint
@@ -30,6 +31,7 @@ def create_app(settings: Settings, progress: build.Progress | None = None) -> Fl
     app.extensions["web"] = web
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.register_blueprint(blueprint(store, settings.admin_token))
+    site.register(app, store.queries)
     handle_errors(app)
 
     @app.before_request

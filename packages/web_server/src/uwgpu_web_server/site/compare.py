@@ -1,0 +1,152 @@
+"""`/compare`: two runs, two devices, or one device under each way of reaching it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from flask import Blueprint, Response, render_template, request
+from pydantic import ValidationError
+
+from uwgpu import analysis
+from uwgpu_api_types import Run
+from uwgpu_api_types.http import Filters, run_page
+
+from ..api.problems import invalid
+from ..errors import Refusal
+from ..queries.questions import Queries
+from . import summary
+from .runs import chart_names, described_run
+from .shown import charts_reply, link, read_filters, speed
+
+_NATIVE = "native"
+_SWITCHES = ("software", "quick", "small", "unchecked")
+
+
+@dataclass(frozen=True)
+class Side:
+    """What the form says of one side. A run counts before a device."""
+
+    key: str
+    run: str
+    device: str
+    via: str
+    """`native`, a browser's name, or nothing for all of them."""
+    backend: str
+
+    @classmethod
+    def read(cls, key: str) -> "Side":
+        fields = ("run", "device", "via", "backend")
+        return cls(key, *(request.args.get(f"{key}_{field}", "").strip() for field in fields))
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    model_known: bool
+    via: str
+    url: str
+    figures: Mapping[str, tuple[float, int]]
+    """For each benchmark at its default point: the median, and of how many results."""
+
+
+def _load(queries: Queries, side: Side) -> Run:
+    """The run that an id or a pasted link names."""
+    try:
+        return described_run(queries, urlsplit(side.run).path.rstrip("/").rpartition("/")[2])
+    except (Refusal, ValueError):
+        raise Refusal(404, f"Side {side.key.upper()} names no run on this server.") from None
+
+
+def _device_column(queries: Queries, side: Side, via: str, switches: Filters) -> Column:
+    way = {"host": _NATIVE} if via == _NATIVE else {"browser": via or None}
+    wanted = {"device": side.device, "backend": side.backend or None, **way}
+    try:
+        filters = Filters.model_validate(dict(switches) | wanted)
+    except ValidationError as error:
+        raise invalid(error) from None
+    found = queries.profile(filters).benchmarks
+    matching = queries.devices(filters, list(found)).devices
+    ways = ("wgpu, native" if via == _NATIVE else via or "Native and browsers", side.backend)
+    return Column(
+        side.device,
+        all(device.model_known for device in matching),
+        ", ".join(filter(None, ways)),
+        link("/devices", filters),
+        {name: (figures.median, figures.count) for name, figures in found.items()},
+    )
+
+
+def _run_column(queries: Queries, run: Run, switches: Filters) -> Column:
+    """Those of a run's results that a device's medians would count."""
+    figures = {
+        result.benchmark: (result.value, 1)
+        for result, rank in zip(run.results, queries.run_ranks(run.id, switches), strict=True)
+        if rank.position
+        and result.value
+        and result.unchecked == switches.unchecked
+        and result.params == queries.benchmarks[result.benchmark].defaults
+    }
+    platform = run.platform
+    via = f"One run, {platform.browser or platform.backend or platform.host}"
+    return Column(platform.name, bool(platform.device), via, run_page(run.id), figures)
+
+
+def _comparison(queries: Queries, sides: list[Side], switches: Filters) -> dict[str, object]:
+    runs = {side.key: _load(queries, side) for side in sides if side.run}
+    if len(runs) == 2:
+        return {"runs": list(runs.values()), "comparison": analysis.compare(*runs.values())}
+    for run in runs.values():
+        switches = switches.model_copy(
+            update=summary.rank_filters(run).model_dump(exclude_defaults=True)
+        )
+    chosen = [side for side in sides if side.run or side.device]
+    if len(chosen) == 2:
+        columns = [
+            _run_column(queries, runs[side.key], switches)
+            if side.run
+            else _device_column(queries, side, side.via, switches)
+            for side in chosen
+        ]
+    elif chosen and not runs:
+        ways = (
+            [chosen[0].via]
+            if chosen[0].via
+            else [_NATIVE, *queries.choices(None, switches).browser]
+        )
+        every = (_device_column(queries, chosen[0], via, switches) for via in ways)
+        columns = [column for column in every if column.figures]
+    else:
+        return {}
+    fastest = {
+        name: max(speeds)
+        for name, b in queries.benchmarks.items()
+        if (speeds := [speed(c.figures[name][0], b.unit) for c in columns if name in c.figures])
+    }
+    return {"columns": columns, "names": fastest, "filters": switches}
+
+
+def add_routes(site: Blueprint, queries: Queries) -> None:
+    @site.get("/compare")
+    def compare() -> tuple[str, int]:
+        sides, given = [Side.read("a"), Side.read("b")], read_filters(Filters)
+        switches = Filters(**{name: getattr(given, name) for name in _SWITCHES})
+        try:
+            found, status = _comparison(queries, sides, switches), 200
+        except Refusal as refusal:
+            if refusal.status != 404:
+                raise
+            found, status = {"mistake": refusal.problem.error}, refusal.status
+        page = render_template(
+            "compare.html",
+            sides=sides,
+            choices=queries.choices(None, switches),
+            recent=queries.recent(20),
+            **{"filters": switches, **found},
+        )
+        return page, status
+
+    @site.get("/compare/charts")
+    def compare_charts() -> Response:
+        runs = [_load(queries, Side.read(key)) for key in "ab"]
+        names = [f"{key}: {name}" for key, name in zip("AB", chart_names(runs), strict=True)]
+        return charts_reply(analysis.charts(runs, names=names))

@@ -1,0 +1,95 @@
+"""What the pages share: reading an address, writing a link, and small pieces of text."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from flask import Response, jsonify, request
+from markupsafe import Markup, escape
+
+from uwgpu import Benchmark, format_value
+from uwgpu.analysis import Chart
+from uwgpu.quantities import format_settings
+from uwgpu_api_types import Unit, Value
+from uwgpu_api_types.http import Query
+
+from ..api.operations import read_query
+
+Q = TypeVar("Q", bound=Query)
+
+_GROUPS = {
+    "memory": ("Memory", "Bandwidth of buffers, textures and transfers"),
+    "compute": ("Compute", "Arithmetic peaks, from f32 to int8"),
+    "algorithms": ("Algorithms", "Matmul, convolution, reduction and scan"),
+    "ml": ("ML", "The kernels of language-model inference"),
+    "dispatch": ("Dispatch", "What it costs to launch work"),
+    "architecture": ("Architecture", "Caches, subgroups and the roofline; takes longer"),
+}
+_WIDEST_CHART = 1200
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    title: str
+    about: str
+    members: Sequence[Benchmark]
+
+    @property
+    def suite(self) -> list[Benchmark]:
+        return [benchmark for benchmark in self.members if benchmark.in_default_suite]
+
+
+def groups(benchmarks: Mapping[str, Benchmark]) -> list[Group]:
+    return [
+        Group(name, *_GROUPS.get(name, (name, "Added by this server's operator")), list(members))
+        for name, members in itertools.groupby(benchmarks.values(), lambda b: b.group)
+    ]
+
+
+def read_filters(model: type[Q]) -> Q:
+    """The address's filters. Other keys are the page's own, or what a shared link picked up."""
+    return read_query(model, *(key for key in request.args if key not in model.model_fields))
+
+
+def link(path: str, filters: Query, **changes: object) -> str:
+    """An address with these filters. A change that is no filter is added as a key of its own."""
+    fields = {key: changes.pop(key) for key in list(changes) if key in type(filters).model_fields}
+    parts = filters.model_copy(update=fields).to_query(), urlencode(changes)
+    return f"{path}?{'&'.join(filter(None, parts))}".rstrip("?")
+
+
+def charts_reply(charts: Iterable[Chart]) -> Response:
+    """Specifications for the width that the page asked for."""
+    width = min(request.args.get("width", 720, int), _WIDEST_CHART)
+    return jsonify([{"title": chart.title, "spec": chart.spec(width)} for chart in charts])
+
+
+def speed(value: float, unit: Unit) -> float:
+    """A value, turned so that higher is always better."""
+    return 1 / value if unit == "s" else value
+
+
+def _inline(text: str) -> Markup:
+    """Escaped text, in which backticks mark code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _settings(settings: Mapping[str, Value], benchmark: Benchmark) -> str:
+    return format_settings(settings, benchmark.info.byte_axes)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "counted": _counted,
+    "inline": _inline,
+    "rate": format_value,
+    "settings": _settings,
+    "speed": speed,
+}
