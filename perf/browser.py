@@ -68,9 +68,8 @@ def main() -> None:
     for browser in arguments.browsers:
         columns = zip(*(cold_visit(browser) for _ in range(visits)), strict=True)
         opened, rate, result, megabytes = map(statistics.median, columns)
-        print(
-            f"{browser[-27:]:<28}{opened:>7.1f} s{rate:>10.1f} s{result:>12.1f} s{megabytes:>7.1f} MB"
-        )
+        times = f"{opened:>7.1f} s{rate:>10.1f} s{result:>12.1f} s"
+        print(f"{browser[-27:]:<28}{times}{megabytes:>7.1f} MB")
 
     native = uwgpu.run(*CEILINGS, samples=samples)
     options = uwgpu.Options(samples=samples)

@@ -19,7 +19,7 @@ backends = []
 faults = {}
 
 if sys.platform == "emscripten":
-    from uwgpu.backends import browser
+    from uwgpu.backends import browser, browser_platform
 
     def opening(self, *arguments, original=browser.BrowserBackend.__init__):
         original(self, *arguments)
@@ -43,6 +43,7 @@ if sys.platform == "emscripten":
     browser.BrowserBackend.create_buffer = allocating
 
 HOW = ["sound", "wgsl", "invalid", "lost", "after-loss", "memory", "raise", "abort", "hang"]
+HOW += ["replaced", "after-replacement"]
 
 
 @uwgpu.benchmark(unit="s", axes={"how": uwgpu.Choice(*HOW)})
@@ -53,6 +54,10 @@ def fault(device, how):
     elif how == "invalid":
         faults["submit twice"] = True
     elif how == "lost":
+        backends[-1]._device.destroy()
+    elif how == "replaced":
+        other = backends[-1].platform.model_copy(update={"vendor": "another"})
+        browser_platform.describe = lambda *_: other
         backends[-1]._device.destroy()
     elif how == "memory":
         faults["exhaust"], count = device.memory == uwgpu.GiB, 128

@@ -47,7 +47,7 @@ def test_the_default_suite_is_ok_but_for_absent_features(name):
 
 
 def test_each_fault_marks_its_own_result_and_the_run_goes_on(name, capsys):
-    how = "sound,wgsl,invalid,raise,lost,after-loss,memory"
+    how = "sound,wgsl,invalid,raise,lost,after-loss,memory,replaced,after-replacement"
     options = {"wave": 1, "limits": "webgpu", "memory": "1GiB"}
     stream = browser.events(name, FAULTS, params={"how": how}, **options)
     results = {result.params["how"]: result for result in browser.results(stream)}
@@ -56,11 +56,13 @@ def test_each_fault_marks_its_own_result_and_the_run_goes_on(name, capsys):
     assert {how: result.status for how, result in results.items()} == {
         **dict.fromkeys(("sound", "after-loss", "memory"), "ok"),
         **dict.fromkeys(("wgsl", "invalid", "raise", "lost"), "error"),
+        **dict.fromkeys(("replaced", "after-replacement"), "error"),
     }, messages
     assert "out[id.x] = missing_name;" in messages["wgsl"]
     assert "line 5" in messages["wgsl"] or ":5:" in messages["wgsl"]
     assert "lost" not in messages["invalid"]
     assert "the device was lost" in messages["lost"]
+    assert "no longer offers" in messages["after-replacement"]
     assert "halved to 512 MiB" in messages["memory"]
     assert messages["raise"].startswith("faults.py, line ")
     assert "return 1 / 0" in messages["raise"]

@@ -1,12 +1,15 @@
 """The runner of `--browser`: what it refuses, how it fails, and what it leaves behind."""
 
 import json
+import os
+import signal
 import socket
 import sys
 import tempfile
 import time
 import urllib.error
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -27,14 +30,13 @@ def script(path, text):
     return str(path)
 
 
-def command_lines(mark):
-    found = []
+def command_lines(profile):
+    """Those of the processes of one browser, by their ids."""
+    found = {}
     for file in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            found.append(file.read_text(errors="replace"))
-        except OSError:
-            continue
-    return [line for line in found if str(mark) in line]
+        with suppress(OSError):
+            found[int(file.parent.name)] = file.read_text(errors="replace")
+    return {pid: line for pid, line in found.items() if str(profile) in line}
 
 
 @pytest.fixture
@@ -54,14 +56,14 @@ def test_an_engines_kernel_runs_and_closing_early_leaves_nothing(scratch, monkey
     stream = loopback.events(plan, browser.program("chromium"))
     first = next(event for event in stream if event.kind == "finished")
     assert (first.index, first.result.status) == (0, "ok")
-    words = " ".join(command_lines(scratch)).replace("\0", " ").split()
+    words = " ".join(command_lines(scratch).values()).replace("\0", " ").split()
     port = urlsplit(next(word for word in words if word.startswith("http://"))).port
 
     stream.close()
     deadline = time.monotonic() + 60
     while command_lines(scratch) and time.monotonic() < deadline:
         time.sleep(0.1)
-    assert command_lines(scratch) == []
+    assert command_lines(scratch) == {}
     assert list(scratch.iterdir()) == []
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", port))
@@ -81,6 +83,19 @@ def test_a_hang_is_reported(monkeypatch):
     assert next(stream).kind == "opened"
     monkeypatch.setattr(loopback, "PATIENCE", 1)
     with pytest.raises(loopback.BrowserFailed, match="has hung"):
+        list(stream)
+
+
+@linux
+def test_a_crashed_tab_is_reported(scratch, monkeypatch):
+    plan = browser.plan(FAULTS, params={"how": "hang"})
+    stream = loopback.events(plan, browser.program("chromium"))
+    assert next(stream).kind == "opened"
+    for pid, line in command_lines(scratch).items():
+        if "--type=renderer" in line:
+            os.kill(pid, signal.SIGKILL)
+    monkeypatch.setattr(loopback, "PAGE_PATIENCE", 3)
+    with pytest.raises(loopback.BrowserFailed, match="tab has crashed"):
         list(stream)
 
 

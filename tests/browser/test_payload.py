@@ -9,7 +9,7 @@ from uwgpu_web_server.web.payload import Payload
 
 MAIN = '''
 """Reads nothing from secrets.json."""
-import helper
+import helper, secrets
 from tools.shapes import square
 HERE = Path(__file__).parent
 wgsl = [
@@ -18,7 +18,7 @@ wgsl = [
     [shaders(f"scan_{variant}.wgsl") for variant in ("fast", "slow")],
     HERE / "../common/math.wgsl",
 ]
-data = np.load(HERE / "data" / "weights.npy"), ".env", "../outside.txt", "link.txt", "data"
+data = np.load(HERE / "data" / "weights.npy"), ".env", "../outside.txt", "link.txt", "data", "key"
 if __name__ == "__main__":
     open("token.txt")
 '''
@@ -40,6 +40,7 @@ NEEDED = {
 UNRELATED = [
     "outside.txt",
     *(f"kernels/{name}" for name in (".env", "secrets.json", "token.txt", "settings.py")),
+    *(f"kernels/{name}" for name in ("secrets.py", "key")),
     *(f"kernels/{name}" for name in ("scan_private.wgsl", "data/customers.csv", "tools/keys.py")),
 ]
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import js
-from pyodide.ffi import JsException, create_proxy, to_js
+from pyodide.ffi import JsException, create_once_callable, create_proxy, to_js
 
 from uwgpu_api_types import Platform
 
@@ -164,18 +164,23 @@ class BrowserBackend:
         if not self._polls:
             await self._settle(promise)
             return
-        settled, nothing = asyncio.ensure_future(self._settle(promise)), js.Array.new()
-        timer = js.setInterval(self._submit.bind(self._queue), 1, nothing)
+        settled, awake = asyncio.ensure_future(self._settle(promise)), asyncio.Event()
+        settled.add_done_callback(lambda _: awake.set())
+        deadline = time.perf_counter() + _EAGER_SECONDS
         try:
-            deadline = time.perf_counter() + _EAGER_SECONDS
-            while not settled.done() and time.perf_counter() < deadline:
-                self._submit(nothing)
-                self._push("validation")
-                with suppress(JsException):
-                    await self._pop()  # One round trip to the GPU process sets the pace.
-            await settled
+            while not settled.done():
+                self._submit(js.Array.new())
+                if time.perf_counter() < deadline:
+                    self._push("validation")
+                    with suppress(JsException):
+                        await self._pop()  # One round trip to the GPU process sets the pace.
+                else:
+                    # `asyncio.sleep` would spin for so short a time, and an interval slows to 4 ms.
+                    awake.clear()
+                    js.setTimeout(create_once_callable(awake.set), 1)
+                    await awake.wait()
+            settled.result()
         finally:
-            js.clearInterval(timer)
             settled.cancel()
 
     async def _allocate(self, create: Callable[[Any], Handle], **descriptor: object) -> Handle:

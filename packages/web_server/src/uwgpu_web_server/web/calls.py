@@ -4,9 +4,11 @@ import asyncio
 import importlib
 import inspect
 import json
+import os
 import traceback
 from collections.abc import Callable
 from contextlib import aclosing
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -34,6 +36,7 @@ def start(modules: list[str], files: list[str]) -> None:
     for module in modules:
         importlib.import_module(module)
     for file in files:
+        os.chdir(Path(file).parent)
         try:
             registry.load_file(file)
         except UsageError as error:

@@ -7,6 +7,7 @@ import ast
 import itertools
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -47,7 +48,10 @@ def _may_travel(file: Path, folder: Path) -> bool:
     if real.suffix == ".wgsl":
         return True
     inside = file.is_relative_to(folder) and real.is_relative_to(folder.resolve())
-    return inside and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    if not inside or any(part.startswith(".") for part in file.relative_to(folder).parts):
+        return False
+    # Without a suffix, a string such as a benchmark's name may match a file by chance.
+    return bool(file.suffix)
 
 
 def _candidates(file: Path, folder: Path, imports: bool) -> Iterator[Path]:
@@ -79,6 +83,8 @@ def _imported(nodes: Iterable[ast.AST], file: Path, folder: Path) -> Iterator[Pa
         else:
             continue
         for name in names:
+            if name.partition(".")[0] in sys.stdlib_module_names and base is folder:
+                continue  # The standard library wins over a neighbour, such as a secrets.py.
             for module in itertools.accumulate(name.split("."), Path.joinpath, initial=base):
                 if module != folder:
                     yield from (module / "__init__.py", module.parent / f"{module.name}.py")
