@@ -1,5 +1,6 @@
 """The collection and the device's faults, in real browsers."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import uwgpu
 from support import browser
 from uwgpu.capabilities import DEFAULT_LIMITS
+from uwgpu.registry import is_built_in
 
 FAULTS = Path(__file__).with_name("faults.py")
 
@@ -25,7 +27,7 @@ def name(request):
 
 
 def test_the_default_suite_is_ok_but_for_absent_features(name):
-    suite = [b for b in uwgpu.benchmarks().values() if b.in_default_suite and b.group != "custom"]
+    suite = [b for b in uwgpu.benchmarks().values() if b.in_default_suite and is_built_in(b)]
     stream = browser.events(name, *suite)
     platform, results = stream[0].platform, browser.results(stream)
 
@@ -70,3 +72,15 @@ def test_each_fault_marks_its_own_result_and_the_run_goes_on(name, capsys):
     opened = [event.platform for event in stream if event.kind == "opened"]
     assert len(opened) == 3
     assert opened[0].limits == DEFAULT_LIMITS
+
+
+def test_references_at_the_largest_sizes_are_those_of_a_native_run(capsys):
+    (result,) = browser.results(browser.events("chromium", FAULTS.with_name("largest.py")))
+    assert result.message == "printed"
+    in_browser = json.loads(capsys.readouterr().err.splitlines()[-1])
+    native = uwgpu.benchmarks()["largest-references"].function.__globals__["summary"]()
+    assert in_browser.keys() == native.keys()
+    assert native["buffer-to-buffer"]
+    for benchmark, parts in native.items():
+        for (total, size), (other, _) in zip(parts, in_browser[benchmark], strict=True):
+            assert abs(total - other) <= 1e-9 * size, benchmark

@@ -116,6 +116,14 @@ def test_a_browser_that_does_not_start_is_reported(tmp_path, monkeypatch, text, 
         list(loopback.events(browser.plan("scan"), script(tmp_path / "broken", text)))
 
 
+@linux
+def test_a_window_needs_a_display(monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+    with pytest.raises(UsageError, match="no display"):
+        next(loopback.events(browser.plan("scan"), browser.program("chromium"), headless=False))
+
+
 def test_unchecked_is_refused_before_a_browser_is_sought():
     with pytest.raises(UsageError, match="native only"):
         next(loopback.events(browser.plan("scan", unchecked=True), "no-such-browser"))

@@ -148,6 +148,9 @@ class Running:
 @contextmanager
 def launched(program: Path, url: str, headless: bool, on_gpu: bool) -> Iterator[Running]:
     """A browser on a page. Afterwards its processes and its files are gone."""
+    has_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    if not (headless or has_screen):
+        raise UsageError("there is no display for the browser's window; run it headless")
     firefox = _is_firefox(program)
     # A snap has a /tmp of its own, and sees only its folder of ours.
     snap = Path.home() / "snap" / ("firefox" if firefox else "chromium") / "common"
