@@ -128,6 +128,31 @@ def test_a_clock_that_fell_while_idle_is_brought_back_before_anything_is_timed()
     assert (result.resolved, result.throttled_samples) == ({"n": 1024}, [])
 
 
+def test_a_clock_that_falls_just_before_the_samples_is_noticed():
+    class Sudden(Governed):
+        async def compile(self, kernel):
+            return kernel.entry
+
+        async def read(self, buffer, into):
+            self.slow |= self.events[-1].kind == "working" and self.events[-1].phase == "warming"
+            await super().read(buffer, into)
+
+    assert Sudden("discrete", needs=0.25).measure(busywork())[0].value == pytest.approx(1e5)
+
+
+def test_shaders_are_compiled_together_and_a_broken_point_keeps_its_own_error():
+    class Parallel(Device):
+        async def compile_together(self, kernels):
+            self.together = len(kernels)
+            return {kernel: kernel.entry for kernel in kernels}
+
+    device = Parallel()
+    results = device.measure(*FOUR, uwgpu.Benchmark(lambda _: 1 / 0, "broken", "s", {}))
+    assert [r.status for r in results] == ["ok"] * 4 + ["error"]
+    # One kernel serves all four; the one that is compiled alone fills their buffers.
+    assert (len(device.kinds("compiling")), device.together, device.compiled) == (1, 1, 1)
+
+
 def test_a_clock_that_no_load_brings_back_is_not_chased_for_ever():
     device = Governed("discrete", needs=1e9)
     device.measure(*FOUR, samples=30)

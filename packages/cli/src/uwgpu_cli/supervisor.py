@@ -7,7 +7,7 @@ from pathlib import Path
 
 from uwgpu import Options, UwgpuError
 from uwgpu.measurement.calibration import auto_axes
-from uwgpu.measurement.events import Event, Finished, GaveUp, Opened, Started, Working
+from uwgpu.measurement.events import Compiling, Event, Finished, GaveUp, Opened, Started, Working
 from uwgpu.plan import Plan
 from uwgpu.selection import Point
 from uwgpu_api_types import Value
@@ -21,7 +21,7 @@ class Supervisor:
         self._options, self._files = options, files
         self._sizes: dict[object, dict[str, Value]] = {}
         self._opened = False
-        self._working: Working | None = None
+        self._working: Working | Compiling | None = None
 
     def events(self, host: Host) -> Generator[Event, None, None]:
         """Like `uwgpu.blocking.events`: one `Finished` for each point, once a device has opened."""
@@ -52,7 +52,7 @@ class Supervisor:
     def _note(self, event: Event) -> None:
         if isinstance(event, Opened):
             self._opened = True
-        elif isinstance(event, Working):
+        elif isinstance(event, Working | Compiling):
             self._working = event
         elif isinstance(event, Started):
             point = self._open[event.index]
@@ -67,6 +67,10 @@ class Supervisor:
 
     def _blame(self, error: UwgpuError) -> Iterator[Finished]:
         """Fails the point that was being worked on; or all, if a restart could not begin."""
+        if isinstance(self._working, Compiling):
+            # One at a time, the shader that the driver dies on will show.
+            self._options = self._options.model_copy(update={"compile_ahead": 0})
+            return
         if self._working is None:
             failed, message = list(self._open), f"the restart failed: {error}"
         else:

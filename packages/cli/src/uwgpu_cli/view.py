@@ -19,6 +19,7 @@ from rich.text import Text
 
 from uwgpu import Result, format_value
 from uwgpu.measurement.events import (
+    Compiling,
     Cooldown,
     Event,
     Finished,
@@ -88,6 +89,8 @@ class View:
                 self._opened = True
                 self._began = self._logged = time.monotonic()
                 self._print_above(heading(event.platform, event.other_adapters))
+            case Compiling():
+                self._activity = "compiling"
             case Working():
                 self._sized.add(event.index)
                 self._activity = f"{event.phase} {self._points[event.index].benchmark.name}"

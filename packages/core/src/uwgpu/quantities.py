@@ -59,7 +59,7 @@ def format_bytes(size: int) -> str:
 def format_setting(value: Value, is_bytes: bool = False) -> str:
     """A parameter, exactly and in a form that `-p` reads back: `64MiB`, `2^20`, `4096`."""
     if isinstance(value, float):
-        return f"{value:g}"
+        return repr(value).removesuffix(".0")
     if isinstance(value, bool) or not isinstance(value, int) or value <= 0:
         return str(value)
     if is_bytes:

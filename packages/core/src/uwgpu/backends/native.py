@@ -8,6 +8,7 @@ import platform as host
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -245,6 +246,15 @@ class NativeBackend:
             self._queue.write_texture({"texture": texture}, data, layout, texture.size)
 
     async def compile(self, kernel: Kernel) -> Handle:
+        return self._compile(kernel)
+
+    async def compile_together(self, kernels: Sequence[Kernel]) -> Mapping[Kernel, Handle]:
+        # OpenGL has one context, and wgpu aborts when a thread waits a second for it.
+        with ThreadPoolExecutor(1 if self.platform.backend == "OpenGL" else None) as pool:
+            jobs = {kernel: pool.submit(self._compile, kernel) for kernel in kernels}
+        return {kernel: job.result() for kernel, job in jobs.items() if not job.exception()}
+
+    def _compile(self, kernel: Kernel) -> Handle:
         device = self._device
         with _translated():
             module = self._module(_ENABLE.sub(_without_subgroups, kernel.wgsl))

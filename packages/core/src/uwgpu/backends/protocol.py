@@ -7,7 +7,7 @@ a failed allocation raises `OutOfMemory`, and a lost device `DeviceLost`.
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntFlag
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from uwgpu_api_types import Platform
 
@@ -130,6 +130,14 @@ class Backend(Protocol):
         """Fills an array of bytes from a `MAP_READ` buffer, after the work that writes it."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class ParallelCompiler(Protocol):
+    """A backend that compiles several kernels faster together than one by one."""
+
+    async def compile_together(self, kernels: Sequence[Kernel]) -> Mapping[Kernel, Handle]:
+        """The pipelines of those that compile. `compile` tells what is wrong with the others."""
 
 
 OpenBackend: TypeAlias = Callable[[Options], Awaitable[Backend]]

@@ -1,11 +1,11 @@
 """An open device with what it keeps between workloads: allocations and pipelines."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..backends.protocol import TIMESTAMP_SLOTS, Backend, Handle, Kernel, Usage
+from ..backends.protocol import TIMESTAMP_SLOTS, Backend, Handle, Kernel, ParallelCompiler, Usage
 from ..generated import Array
 from ..resources import Texture
 from .recording import Command, Launch, record
@@ -64,6 +64,11 @@ class Gpu:
         self._allocated += size
         return Allocation(handle, size, kind)
 
+    async def compile_ahead(self, kernels: Iterable[Kernel]) -> None:
+        if isinstance(self.backend, ParallelCompiler):
+            new = [kernel for kernel in dict.fromkeys(kernels) if kernel not in self._pipelines]
+            self._pipelines |= await self.backend.compile_together(new)
+
     async def launch(
         self,
         kernel: Kernel,
@@ -76,7 +81,7 @@ class Gpu:
         pipeline = self._pipelines.pop(kernel, None) or await self.backend.compile(kernel)
         if keep:
             self._pipelines[kernel] = pipeline
-            if len(self._pipelines) > _KEPT_PIPELINES:
+            while len(self._pipelines) > _KEPT_PIPELINES:
                 del self._pipelines[next(iter(self._pipelines))]
         groups = [
             self.backend.bind(

@@ -46,9 +46,9 @@ class Batcher:
             return seconds
         return max(4 * seconds, min(20 * self._timer.floor, 200 * seconds))
 
-    async def _time(self, count: int = 1) -> list[Timing]:
+    async def _time(self, count: int = 1, sampling: bool = False) -> list[Timing]:
         if self._pacemaker:
-            await self._pacemaker.keep_up()
+            await self._pacemaker.keep_up(sampling)
         submits = math.ceil(self.repeats * self.iteration_seconds / _SUBMIT_SECONDS) or 1
         timings = await self._timer.time(
             self._loaded, self.repeats, self.timestamps, count, submits
@@ -92,7 +92,7 @@ class Batcher:
         # A clock that has ramped up since the warm-up has made the batch too short.
         self.repeats = self._next_repeats()
         for _ in range(_STRIKES if self.timestamps else 0):
-            timings = await self._time(min(wanted, 3) if self._timer.polled else 1)
+            timings = await self._time(min(wanted, 3) if self._timer.polled else 1, sampling=True)
             if sound := [(t.gpu / self.repeats, t.host / self.repeats) for t in timings if t.gpu]:
                 return sound
         if self.timestamps:
@@ -101,7 +101,7 @@ class Batcher:
             self.timestamps = False
             self.note = "timed by the wall clock: the GPU's timestamps contradict it"
             await self.warm_up()
-        timing = (await self._time())[0]
+        timing = (await self._time(sampling=True))[0]
         return [(timing.wall / self.repeats, timing.host / self.repeats)]
 
 

@@ -1,12 +1,12 @@
 """An open device together with its timer and the run's options."""
 
 import functools
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager, suppress
 
 from uwgpu_api_types import Value
 
-from ..backends.protocol import Backend
+from ..backends.protocol import Backend, Kernel, ParallelCompiler
 from ..capabilities import Capabilities
 from ..definition import Benchmark
 from ..errors import Skip
@@ -14,6 +14,7 @@ from ..execution.admission import admit
 from ..execution.gpu import Gpu
 from ..execution.linking import Program
 from ..execution.loaded import Loaded
+from ..selection import Point
 from .batching import Batcher
 from .clock import Clock
 from .options import Options, is_phone
@@ -49,6 +50,21 @@ class Bench:
     def programs(self, benchmark: Benchmark, values: Mapping[str, Value]) -> list[Program]:
         """The candidates that the device can take. Raises `Skip` if there is none."""
         return self._built(benchmark, tuple(values.items()))
+
+    @property
+    def compiles_ahead(self) -> bool:
+        """A software adapter has no cores to spare for it."""
+        parallel = isinstance(self.gpu.backend, ParallelCompiler) and not self.device.software
+        return parallel and self.options.compile_ahead > 1
+
+    async def compile_ahead(self, points: Iterable[Point]) -> None:
+        """Compiles what these points start with. A fault is left for its point's own turn."""
+        kernels: list[Kernel] = []
+        for point in points:
+            with suppress(Exception):
+                first = self.programs(point.benchmark, point.benchmark.smallest(point.params))[0]
+                kernels += [call.kernel for call in first.calls.values()]
+        await self.gpu.compile_ahead(kernels)
 
     def _build(self, benchmark: Benchmark, items: tuple[tuple[str, Value], ...]) -> list[Program]:
         admitted, refusals = [], []

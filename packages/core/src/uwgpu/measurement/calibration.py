@@ -109,8 +109,9 @@ class Calibrator:
         # A size given by hand may use up the budget on a device that is far from full. Growth
         # then goes on for as long as it costs no time.
         previous = float("inf") if by_hand else 0
+        seconds = 0.0
         while int(values[name]) * 2 <= limit:
-            probe = await self._probe(benchmark, values)
+            probe = await self._probe(benchmark, values, seconds)
             for growth in (GROWTH, 2):
                 larger = values | {name: int(values[name]) * growth}
                 program = int(larger[name]) <= limit and self._fits(benchmark, larger)
@@ -156,12 +157,13 @@ class Calibrator:
         except Skip:
             return None
 
-    async def _probe(self, benchmark: Benchmark, values: Values) -> Probe:
+    async def _probe(self, benchmark: Benchmark, values: Values, foreseen: float = 0) -> Probe:
+        """Times one iteration; twice if it is long enough to matter and longer than foreseen."""
         key = benchmark, tuple(values.values())
         if key not in self._probes:
             program = self._program(benchmark, values)
             async with self._bench.loaded(program) as loaded:
-                enough = self._bench.options.dispatch_seconds / (2 * GROWTH)
+                enough = max(self._bench.options.dispatch_seconds / (2 * GROWTH), 1.1 * foreseen)
                 seconds = await self._bench.batcher(loaded).probe(enough)
             self._probes[key] = Probe(seconds, program.workload.amount)
         return self._probes[key]

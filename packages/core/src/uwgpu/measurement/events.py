@@ -26,6 +26,12 @@ class Working(Model):
     """What one iteration is known to take, for whoever watches for a hang."""
 
 
+class Compiling(Model):
+    """Several points' shaders are about to be compiled. A crash now is no one point's."""
+
+    kind: Literal["compiling"] = "compiling"
+
+
 class Started(Model):
     """A point has its sizes and joins a wave."""
 
@@ -71,7 +77,9 @@ class GaveUp(Model):
     indices: list[int]
 
 
-Event: TypeAlias = Opened | Working | Started | Sampled | Finished | Round | Cooldown | GaveUp
+Event: TypeAlias = (
+    Opened | Compiling | Working | Started | Sampled | Finished | Round | Cooldown | GaveUp
+)
 
 
 @functools.cache

@@ -34,6 +34,13 @@ class Options(Model):
     passes: bool = _option(False, "Also time each dispatch of a workload on its own.")
     seed: int = _option(0, "Seed of the generated inputs.", ge=0, lt=2**31)
 
+    compile_ahead: int = _option(
+        32,
+        "Points whose shaders a native GPU compiles together, between measurements.",
+        ge=0,
+        le=64,
+    )
+
     dispatch_ms: float = _option(10, "Auto sizes grow until an iteration takes this.", gt=0, le=500)
     sample_ms: float = _option(10, "Iterations are batched into samples this long.", gt=0, le=500)
     watchdog: float | None = _option(

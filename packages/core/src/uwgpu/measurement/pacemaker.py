@@ -18,9 +18,10 @@ from .clock import Clock
 from .timer import Timer
 
 _TRIPS = 4000
-_PULSE_SECONDS = 0.003
-"""Long enough for timestamps that a browser has rounded."""
-_INTERVAL = 0.1
+_PULSE_SECONDS = {"native": 0.0003, "browser": 0.003}
+"""Browsers round their timestamps."""
+_INTERVAL = 0.2
+"""Between pulses while nothing is being sampled."""
 _LOAD_SECONDS = 0.025
 _PATIENCE = 0.8
 """Seconds of load after which a slow clock is taken to have another cause, such as heat."""
@@ -32,6 +33,7 @@ class Pacemaker:
         shader = Shaders(__file__)("pulse.wgsl")
         workload = Workload(Dispatch(shader, [Output("u32", 32), _TRIPS], 1), amount=1)
         self._loaded = Loaded(gpu, Program(workload), 0)
+        self._seconds = _PULSE_SECONDS[gpu.backend.platform.host]
         self._best = math.inf
         self._tolerance = 0.03
         self._due = -math.inf
@@ -41,14 +43,15 @@ class Pacemaker:
         await self._loaded.load()
         await self._pulse(0)
         await self._pulse(0)
-        self._best = await self._pulse(_PULSE_SECONDS) or math.inf
+        self._best = await self._pulse(self._seconds) or math.inf
 
-    async def keep_up(self) -> None:
+    async def keep_up(self, sampling: bool) -> None:
+        """Returns once the clock is up. Every sample follows a pulse of its own."""
         now, floor = self._clock.now, self._timer.floor
-        if now() < self._due:
+        if not sampling and now() < self._due:
             return
         deadline = now() + _PATIENCE + 4 * floor
-        pulse = await self._pulse(_PULSE_SECONDS)
+        pulse = await self._pulse(self._seconds)
         while pulse and pulse > self._best * (1 + self._tolerance):
             if now() > deadline:
                 # Load did not help, so expect no more than this, and be slower to try again.

@@ -1,5 +1,6 @@
 """Schedules a run: points are sized, gathered into waves, and sampled in turn."""
 
+import itertools
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
@@ -14,7 +15,7 @@ from ..selection import Point
 from .bench import Bench
 from .calibration import Calibrator, Values, auto_axes
 from .clock import Clock
-from .events import Cooldown, Event, Finished, GaveUp, Opened, Round, Started, Working
+from .events import Compiling, Cooldown, Event, Finished, GaveUp, Opened, Round, Started, Working
 from .job import Job
 from .options import Options
 from .stopping import Thermostat
@@ -75,6 +76,7 @@ class _Session:
     def __init__(self, bench: Bench, thermostat: Thermostat, sent: set[str]) -> None:
         self._bench, self._thermostat, self._sent = bench, thermostat, sent
         self._calibrator = Calibrator(bench)
+        self._compiled: list[Job] = []
 
     async def run(self, jobs: Sequence[Job]) -> AsyncIterator[Event]:
         bench, waiting = self._bench, deque(jobs)
@@ -107,6 +109,10 @@ class _Session:
             job.program = await self._calibrator.choose(job.point, job.values)
 
         if job.result is None and job.values is None:
+            if self._bench.compiles_ahead and job not in self._compiled and len(waiting) > 1:
+                self._compiled = list(itertools.islice(waiting, self._bench.options.compile_ahead))
+                yield Compiling()
+                await self._bench.compile_ahead(other.point for other in self._compiled)
             async for event in self._size_sweep(_sweep_of(job, waiting)):
                 yield event
         if job.result is None and job.program is None:

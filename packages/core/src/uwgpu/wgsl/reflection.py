@@ -151,6 +151,8 @@ class Module:
                     return _FUNCTIONS[name](*map(value, arguments))
             raise ValueError(node)
 
+        if text.isdecimal():
+            return int(text)
         try:
             return parse(text)
         except (ArithmeticError, KeyError, RecursionError, SyntaxError, TypeError, ValueError):
