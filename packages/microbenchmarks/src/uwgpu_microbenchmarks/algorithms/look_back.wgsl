@@ -13,7 +13,10 @@ const TOTAL = 2u;
 var<private> run: u32;
 
 var<workgroup> announced: u32;
+// Twice the distance to the nearest tile that has not posted a plain sum, plus one unless it has
+// posted a total.
 var<workgroup> nearest: atomic<u32>;
+const NONE_NEAR = 2u * THREADS + 1u;
 
 fn draw_tile(place: Place) -> u32 {
     if place.thread == 0u {
@@ -22,7 +25,7 @@ fn draw_tile(place: Place) -> u32 {
             atomicStore(&tickets, ~drawn & 0x80000000u);
         }
         announced = drawn;
-        atomicStore(&nearest, 2u * THREADS);
+        atomicStore(&nearest, NONE_NEAR);
     }
     join_workgroup(place.thread);
     let ticket = workgroupUniformLoad(&announced);
@@ -70,21 +73,21 @@ fn look_back(thread: u32, tile: u32, own_sum: T) -> T {
             seen = poll(end - 1u - thread);
         }
         if seen.x != SUM {
-            atomicMin(&nearest, 2u * thread + u32(seen.x == TOTAL));
+            atomicMin(&nearest, 2u * thread + u32(seen.x != TOTAL));
         }
         workgroupBarrier();
         let found = atomicLoad(&nearest);
-        before += workgroup_sum(thread, select(T(), bitcast<T>(seen.y), 2u * thread < found));
+        before += workgroup_sum(thread, select(T(), bitcast<T>(seen.y), 2u * thread <= found));
         if thread == 0u {
             announced = found;
-            atomicStore(&nearest, 2u * THREADS);
+            atomicStore(&nearest, NONE_NEAR);
         }
         let stop = workgroupUniformLoad(&announced);
-        if stop % 2u == 1u {
+        if stop % 2u == 0u {
             break;
         }
         end -= stop / 2u;
-        if stop < 2u * THREADS {
+        if stop != NONE_NEAR {
             // That tile is late, and may never run while this one waits: add it up here.
             end -= 1u;
             before += tile_sum(thread, end);

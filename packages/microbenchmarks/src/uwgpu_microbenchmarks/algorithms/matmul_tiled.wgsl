@@ -13,8 +13,8 @@ enable f16;
 
 alias Terms = ${"vec%d<%s>" % (a_lanes, scalar) if a_lanes > 1 else scalar};
 @group(0) @binding(0) var<storage, read> a: array<Terms>;
-@group(0) @binding(1) var<storage, read> b: array<${"Block" if aligned else scalar}>;
-@group(0) @binding(2) var<storage, read_write> c: array<${"Block" if aligned else scalar}>;
+@group(0) @binding(1) var<storage, read> b: array<${"vec4u" if aligned else scalar}>;
+@group(0) @binding(2) var<storage, read_write> c: array<${"vec4u" if aligned else scalar}>;
 @group(0) @binding(3) var<uniform> n: u32;
 
 // A is stored transposed, so that a block is four rows of one term; the padding keeps the stores
@@ -39,7 +39,8 @@ fn load_a(row: u32, term: u32) -> Terms {
 // Where n keeps rows from being aligned, a block's columns lie apart, so that loads coalesce.
 fn load_b(term: u32, left: u32, block: u32) -> Block {
     #if aligned
-    return b[term * (n / ${per_block}u) + min(left / ${per_block}u + block, n / ${per_block}u - 1u)];
+    let width = n / ${per_block}u;
+    return unpacked(b[term * width + min(left / ${per_block}u + block, width - 1u)]);
     #else
     return block_of(array<${scalar}, ${per_block}>(
         #for lane in range(per_block)
@@ -52,7 +53,7 @@ fn load_b(term: u32, left: u32, block: u32) -> Block {
 fn store_c(row: u32, left: u32, block: u32, sum: Block) {
     #if aligned
     let column = left + ${per_block}u * block;
-    if row < n && column < n { c[(row * n + column) / ${per_block}u] = sum; }
+    if row < n && column < n { c[(row * n + column) / ${per_block}u] = packed(sum); }
     #else
     let column = left + block;
     #for lane in range(per_block)
@@ -96,7 +97,8 @@ fn stage(thread: u32) {
     #end
 }
 
-// Adds one term to each of this thread's sums: an outer product.
+// Adds one term to each of this thread's sums: an outer product. Wide rows go back and forth, so
+// that each begins with the operand that the last one ended on.
 fn multiply(own: vec2u, term: u32) {
     #for i in range(a_blocks)
     let a${i} = a_tile[term / ${a_lanes}u].terms[term % ${a_lanes}u][${i}][own.y];
@@ -105,7 +107,7 @@ fn multiply(own: vec2u, term: u32) {
     let b${j} = b_tile[term][${j}][own.x];
     #end
     #for i in range(rows)
-    #for j in range(b_blocks)
+    #for j in range(b_blocks)[::-1 if i % 2 and b_blocks > 2 else 1]
     #for line in multiply_add("a%d.%s" % (i // 4, "xyzw"[i % 4]), "b%d" % j, "sums[%d][%d]" % (i, j))
     ${line}
     #end

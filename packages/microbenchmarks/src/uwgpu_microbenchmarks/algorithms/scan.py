@@ -10,7 +10,7 @@ from .reduction import tile_sums
 
 wgsl = uwgpu.Shaders(__file__)
 
-LOADS = 8
+LOADS = 10
 """vec4 that a thread holds in registers."""
 POLLS = 64
 """Looks at an earlier tile's sum before a workgroup gives up and adds that tile up itself."""

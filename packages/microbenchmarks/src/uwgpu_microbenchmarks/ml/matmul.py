@@ -6,7 +6,11 @@ from uwgpu import Capabilities, Workload
 from ..algorithms.tiling import Product, Tiling
 from ..common import BY_SHAPE
 
-TILINGS = [Tiling(128, 128, 16, (8, 16), suits=1536), Tiling(64, 64, 32, (4, 8))]
+TILINGS = [
+    Tiling(128, 256, 32, (8, 16), suits=4096),
+    Tiling(64, 128, 16, (8, 16), suits=3072),
+    Tiling(64, 64, 32, (4, 8)),
+]
 
 
 @uwgpu.benchmark(
