@@ -13,7 +13,7 @@ from ..storage.database import Database, literal, mentioned
 from ..storage.rows import RESULT_COLUMNS
 from .scope import Scope, chosen_params
 
-_PAGE_BYTES = 16 * 2**20
+_PAGE_BYTES = 6 * 2**20
 """Of the runs' results as JSON, which is more than they take as columns."""
 
 _PLATFORM_TEXT = (
