@@ -45,8 +45,9 @@ class Group:
 
 def groups(benchmarks: Mapping[str, Benchmark]) -> list[Group]:
     return [
-        Group(name, *_GROUPS.get(name, (name, "Added by this server's operator")), list(members))
+        Group(name, title, about, list(members))
         for name, members in itertools.groupby(benchmarks.values(), lambda b: b.group)
+        for title, about in [_GROUPS.get(name, (name, "Added by this server's operator"))]
     ]
 
 

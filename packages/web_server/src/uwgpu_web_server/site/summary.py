@@ -44,8 +44,8 @@ def describe_rank(rank: Rank) -> str:
         return f"Not ranked: {rank.reason}"
     if rank.beats is None:
         return "The first of its kind here"
-    # Rounded down, so that only the fastest beats 100%.
-    return f"#{rank.position:,} of {rank.out_of:,} · beats {int(rank.beats * 100 + 1e-9)}%"
+    percent = int(round(rank.beats * 100, 6))  # Down, so that only the fastest beats 100%.
+    return f"#{rank.position:,} of {rank.out_of:,}" + f" · beats {percent}%" * (percent > 0)
 
 
 def tiles(run: Run, ranks: Sequence[Rank] = ()) -> list[Tile]:

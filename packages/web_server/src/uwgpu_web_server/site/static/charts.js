@@ -1,11 +1,8 @@
-// Draws Vega-Lite specs that Python made, each when it comes near the screen.
+// Draws Vega-Lite specs that Python made, when their place comes near the screen.
 import { breathe, element } from "./dom.js";
 import { drawChart } from "./uwgpu/client.js";
 
-const WIDEST = 900;
 const FRAME = 36; // A figure's padding and border.
-
-let drawing = Promise.resolve();
 
 function whenNear(node) {
   return new Promise((resolve) => {
@@ -24,27 +21,29 @@ function whenNear(node) {
 const failure = (error) => element("p", "notice error", `A plot was not drawn: ${error.message}`);
 
 async function draw(figure, spec) {
-  await whenNear(figure);
-  drawing = drawing
-    .then(breathe)
-    .then(() => figure.isConnected && drawChart(figure, spec))
-    .catch((error) => figure.replaceChildren(failure(error)))
-    .finally(() => figure.removeAttribute("aria-busy"));
+  const config = { ...spec.config, font: getComputedStyle(figure).fontFamily };
+  await drawChart(figure, { ...spec, config }).catch((e) => figure.replaceChildren(failure(e)));
+  figure.removeAttribute("aria-busy");
 }
 
-/** Fills a container with the charts that `load(width)` gives. */
+/** Fills a container with the charts that `load(width)` gives, one at a time. */
 export async function showCharts(container, load) {
+  const columns = getComputedStyle(container).columnCount;
+  const width = Math.floor(container.clientWidth / columns) - FRAME;
+  let charts;
   try {
-    const columns = getComputedStyle(container).getPropertyValue("--columns");
-    const width = Math.min(Math.floor(container.clientWidth / columns) - FRAME, WIDEST);
-    const figures = (await load(width)).map(({ title, spec }) => {
-      const figure = element("figure", "chart", title);
-      figure.setAttribute("aria-busy", "true");
-      draw(figure, spec);
-      return figure;
-    });
-    container.replaceChildren(...figures);
+    charts = await load(width);
   } catch (error) {
-    container.replaceChildren(failure(error));
+    return container.replaceChildren(failure(error));
   }
+  const figures = charts.map(({ title }) => element("figure", "chart", title));
+  for (const figure of figures) figure.setAttribute("aria-busy", "true");
+  container.replaceChildren(...figures);
+  // The library is large, and a new run may take the container over at any time.
+  whenNear(container).then(async () => {
+    for (const [index, figure] of figures.entries()) {
+      await breathe();
+      if (figure.isConnected) await draw(figure, charts[index].spec);
+    }
+  });
 }

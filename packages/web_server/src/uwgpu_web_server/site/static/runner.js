@@ -140,6 +140,7 @@ async function run(andShare) {
     $("output").hidden = !$("measured-on").textContent;
     $("problem").scrollIntoView({ block: "center" });
   }
+  if (document.activeElement === $("stop")) $("output-title").focus();
   $("progress").hidden = $("stop").hidden = $("paused").hidden = true;
   await conclude(finished ? "Finished." : "Stopped.");
   if (finished && andShare) await share(python());
