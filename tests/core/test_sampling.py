@@ -87,6 +87,17 @@ def test_no_cooldown_in_software_when_quick_or_for_one_result(adapter_type, benc
     assert all(r.stop_reason == "max-rounds" and "unstable" in r.message for r in results)
 
 
+def test_a_busy_host_is_not_taken_for_a_hot_device():
+    def paced(name):
+        steps = [busywork().function(None).steps, uwgpu.Wait()]
+        return uwgpu.Benchmark(lambda _: uwgpu.Workload(steps, 1), name, "s", {})
+
+    device = by_round(1, 1.5)
+    results = device.measure(paced("a"), paced("b"))
+    assert all(result.throttled_samples for result in results)
+    assert not device.kinds("cooldown")
+
+
 def test_the_throttling_figures_are_options():
     device = by_round(1, 1.1)
     device.measure(*FOUR, throttle=5, throttle_rounds=1, cooldown=7, max_cooldowns=1)

@@ -4,12 +4,13 @@ import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, TypeAlias, get_args
 
 from uwgpu_api_types import BenchmarkInfo, Plot, Unit, Value
 from uwgpu_api_types.base import KEY_PATTERN, NAME_PATTERN
 
-from .axes import AUTO, Axis, Size, as_axis
+from .axes import AUTO, Auto, Axis, Size, as_axis
 from .capabilities import FEATURES, PACKED_DOT_PRODUCT, Capabilities
 from .errors import Skip, UsageError, WorkloadError, unknown
 from .workload import Compile, Dispatch, Workload
@@ -69,8 +70,14 @@ class Benchmark:
 
     def smallest(self, params: Mapping[str, Value]) -> dict[str, Value]:
         """`params` with each size that is `auto` at the value where its growth starts."""
+        return self._sized(params, attrgetter("start"))
+
+    def largest(self, params: Mapping[str, Value]) -> dict[str, Value]:
+        return self._sized(params, attrgetter("limit"))
+
+    def _sized(self, params: Mapping[str, Value], pick: Callable[[Auto], int]) -> dict[str, Value]:
         return {
-            name: auto.start if value == AUTO and (auto := self.axes[name].auto) else value
+            name: pick(auto) if value == AUTO and (auto := self.axes[name].auto) else value
             for name, value in params.items()
         }
 

@@ -101,7 +101,7 @@ def select(
         if everything:
             grids = _with_variants(benchmark, grids[0], given)
         for number, grid in enumerate(grids):
-            points += _points(benchmark, grid, number, MAX_RESULTS - len(points))
+            points += _points(benchmark, grid, given, number, MAX_RESULTS - len(points))
     return points
 
 
@@ -138,17 +138,27 @@ def _with_variants(
 
 
 def _points(
-    benchmark: Benchmark, grid: Mapping[str, Sequence[Value]], sweep: int, room: int
+    benchmark: Benchmark,
+    grid: Mapping[str, Sequence[Value]],
+    given: Mapping[str, object],
+    sweep: int,
+    room: int,
 ) -> list[Point]:
     if math.prod(map(len, grid.values())) > room:
         raise UsageError(f"that is more than the {MAX_RESULTS:,} points that one run may hold")
     every = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     try:
-        allowed = [params for params in every if benchmark.allows(params)]
+        allowed = [benchmark.allows(params) for params in every]
     except Exception as error:
         raise UsageError(f"the constraint of {benchmark.name} failed: {explain(error)}") from None
-    # Where nothing is left, the points stay, so that each is skipped with its reason.
-    return [Point(benchmark, params, sweep) for params in allowed or every]
+    # A value that was asked for never vanishes: if no allowed point has it, its points are skipped.
+    covered = {item for params in itertools.compress(every, allowed) for item in params.items()}
+    asked = [name for name in grid if fold_name(name) in given or not covered]
+    return [
+        Point(benchmark, params, sweep)
+        for params, fine in zip(every, allowed, strict=True)
+        if fine or any((name, params[name]) not in covered for name in asked)
+    ]
 
 
 def pin(baseline: Run, targets: Iterable[Target] = ()) -> list[Point]:

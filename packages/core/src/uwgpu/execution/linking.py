@@ -93,6 +93,13 @@ class Program:
         return sum(r.nbytes for r in [*self.usage, *staged] if r.nbytes > 1024)
 
     @property
+    def needs_host_memory(self) -> bool:
+        """Whether a larger version of it may be costly to build."""
+        arrays = [r.data for r in self.usage if r not in self._packed.values()]
+        arrays += [check.expected for check in self.checks if isinstance(check, Expect)]
+        return self.host_paced or any(isinstance(array, np.ndarray) for array in arrays)
+
+    @property
     def submits(self) -> int:
         """The least number of submits that one iteration is spread over."""
         ends = [step for step in self.distinct_steps if isinstance(step, Submit | Wait | Download)]

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 from uwgpu_api_types import Value
 
-from ..backends.protocol import Backend, Kernel, ParallelCompiler
+from ..backends.protocol import Backend, ParallelCompiler
 from ..capabilities import Capabilities
 from ..definition import Benchmark
 from ..errors import Skip
@@ -58,13 +58,15 @@ class Bench:
         return parallel and self.options.compile_ahead > 1
 
     async def compile_ahead(self, points: Iterable[Point]) -> None:
-        """Compiles what these points start with. A fault is left for its point's own turn."""
-        kernels: list[Kernel] = []
+        """Compiles what these points start and may end with. A fault waits for its point's turn."""
+        programs: list[Program] = []
         for point in points:
+            benchmark = point.benchmark
             with suppress(Exception):
-                first = self.programs(point.benchmark, point.benchmark.smallest(point.params))[0]
-                kernels += [call.kernel for call in first.calls.values()]
-        await self.gpu.compile_ahead(kernels)
+                programs.append(self.programs(benchmark, benchmark.smallest(point.params))[0])
+                if not (self.options.quick or programs[-1].needs_host_memory):
+                    programs += self.programs(benchmark, benchmark.largest(point.params))
+        await self.gpu.compile_ahead(call.kernel for p in programs for call in p.calls.values())
 
     def _build(self, benchmark: Benchmark, items: tuple[tuple[str, Value], ...]) -> list[Program]:
         admitted, refusals = [], []

@@ -158,8 +158,10 @@ class _Session:
 
     async def _end_round(self, sampled: Sequence[Job]) -> AsyncIterator[Event]:
         bench = self._bench
-        hot = [job for job in sampled if job.running.series.last_was_throttled]
-        verdict = self._thermostat.after_round(len(hot), len(sampled))
+        # What the host paces varies with the host's load, and says nothing of the GPU's heat.
+        gauges = [job for job in sampled if not job.running.loaded.program.host_paced]
+        hot = [job for job in gauges if job.running.series.last_was_throttled]
+        verdict = self._thermostat.after_round(len(hot), len(gauges))
         reasons: dict[Job, StopReason | None] = {j: j.running.series.stop_reason for j in sampled}
         if verdict == "give up" and (stopped := [j for j in hot if not j.running.series.exactly]):
             yield GaveUp(indices=[job.index for job in stopped])

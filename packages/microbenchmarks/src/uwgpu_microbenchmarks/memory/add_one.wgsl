@@ -1,5 +1,8 @@
 @group(0) @binding(0) var<storage, read> source: array<f32>;
 @group(0) @binding(1) var<storage, read_write> output: array<f32>;
+#if strided
+@group(0) @binding(2) var<uniform> threads: u32;
+#end
 
 #include ../place.wgsl
 
@@ -7,7 +10,6 @@
 fn main(place: Place) {
     let n = arrayLength(&source);
     #if strided
-    let threads = place.grid.x * ${workgroup}u;
     for (var i = place.id.x * ${workgroup}u + place.thread; i < n; i += threads) {
     #else
     let i = group_index(place) * ${workgroup}u + place.thread;

@@ -9,7 +9,7 @@ wgsl = uwgpu.Shaders(__file__)
 
 AXES = {
     "n": uwgpu.Count(
-        uwgpu.Auto(2**10, 2**28),
+        uwgpu.Auto(2**17, 2**28),
         sweep=powers_of_two(2**10, 2**25),
         quick=powers_of_two(2**10, 2**18, 16),
         help="f32 elements",
@@ -29,8 +29,9 @@ def _add_one(n: int, workgroup: int, workgroups: int, strided: bool) -> Workload
     source = uwgpu.Input(uwgpu.Random("f32", n, -(2**23), 2**23, whole=True))
     target = uwgpu.Output("f32", n)
     shader = wgsl("add_one.wgsl", workgroup=workgroup, strided=strided)
+    bindings = [source, target, workgroup * workgroups]
     return Workload(
-        Dispatch(shader, [source, target], workgroups if strided else fold(workgroups)),
+        Dispatch(shader, bindings, workgroups if strided else fold(workgroups)),
         amount=8 * n,
         check=Expect(target, lambda initial, i: initial(source, i) + 1, rtol=0),
     )
