@@ -8,6 +8,10 @@ from support.pages import HOSTILE
 from support.server import Server, make_result, make_run
 
 NO_WEBGPU = "delete WorkerNavigator.prototype.gpu;"
+SILENT_SCRIPT = {
+    "content_type": "text/javascript",
+    "headers": {"Cross-Origin-Embedder-Policy": "require-corp"},
+}
 LARGEST_BATCH = """() => {
     window.largestBatch = 0;
     new MutationObserver((changes) => (largestBatch = Math.max(largestBatch, changes.length)))
@@ -87,6 +91,17 @@ def test_a_harness_that_fails_to_load_is_reported_and_tried_again(visit):
         expect(page.locator("#problem")).to_contain_text("Python stopped running")
         expect(page.locator("#run")).to_be_enabled()
         assert sum(request.url.endswith("/worker.js") for request in visit.requests) == attempts
+
+
+def test_stop_does_not_wait_for_a_harness_that_is_still_loading(visit):
+    visit.page.context.route("**/uwgpu/worker.js", lambda route: route.fulfill(**SILENT_SCRIPT))
+    page = visit.go("/")
+    visit.press("Run and share")
+    expect(page.locator("#status")).to_contain_text("Loading")
+    visit.press("Stop")
+    expect(page.locator("#status")).to_have_text("Stopped.")
+    expect(page.locator("#run")).to_be_enabled()
+    assert visit.sent == []
 
 
 def test_without_a_web_build_it_says_so_and_still_shows_results(visit, tmp_path):

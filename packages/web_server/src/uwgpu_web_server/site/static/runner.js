@@ -129,7 +129,7 @@ async function run(andShare) {
   if (!selected.names.length && !selected.groups.length) {
     return say("problem", "Choose at least one group to measure.");
   }
-  begin("Your results", "Loading the harness, about 11 MB on a first visit…");
+  begin("Your results", "Loading the harness, up to 15 MB on a first visit…");
   $("progress").removeAttribute("value");
   $("progress").hidden = $("stop").hidden = false;
   let finished = false;
