@@ -56,7 +56,6 @@ def clpeak() -> dict[str, float]:
     tests = [
         "--global-bandwidth",
         "--compute-sp",
-        "--compute-hp",
         "--compute-dp",
         "--compute-integer",
     ]
@@ -64,7 +63,6 @@ def clpeak() -> dict[str, float]:
     headings = {
         "Global": "read",
         "Single": "f32",
-        "Half": "f16x2",
         "Double": "f64",
         "Integer": "i32",
     }

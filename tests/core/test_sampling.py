@@ -1,9 +1,11 @@
 """Stopping, throttling, scheduling and recovery, under scripted timings."""
 
 import itertools
+import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import uwgpu
@@ -251,3 +253,23 @@ print(round(Device().measure(busywork())[0].value))
         [sys.executable, "-c", script], cwd=ROOT / "tests", capture_output=True, text=True
     )
     assert done.stdout.strip() == "100000", done.stderr
+
+
+def test_a_bad_workload_costs_only_its_own_result_and_names_no_path(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/alice")
+
+    def declaring(**resolved):
+        steps = busywork().function(None).steps
+        return uwgpu.Benchmark(lambda _: uwgpu.Workload(steps, 1, (), resolved), "b", "s", {})
+
+    def loading(_):
+        np.load("/home/alice/secret/w.npy")
+
+    def listing(_):
+        raise OSError("cannot list /home/alice")
+
+    failing = [uwgpu.Benchmark(build, "b", "s", {}) for build in (loading, listing)]
+    good, bad, *errors = Device().measure(declaring(k=np.int64(3)), declaring(k=(8, 8)), *failing)
+    assert repr(good.resolved) == "{'k': 3}"
+    assert bad.message == "resolved.k must be a number or short text"
+    assert all(r.status == "error" and not re.search("alice|secret", r.message) for r in errors)

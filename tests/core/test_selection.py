@@ -103,6 +103,8 @@ def test_bad_options_get_one_clear_line():
         uwgpu.run("matmul", sample=3)
     with pytest.raises(UsageError, match="max-rounds: Input should be greater"):
         uwgpu.run("matmul", max_rounds=0)
+    with pytest.raises(UsageError, match="min-samples is above the 10 rounds"):
+        uwgpu.run("matmul", min_samples=20)
 
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
@@ -145,3 +147,17 @@ def test_a_broken_file_shows_its_own_line_and_registers_nothing(tmp_path, more, 
 )
 def test_prefixes(value, unit, text):
     assert format_value(value, unit) == text
+
+
+@pytest.mark.parametrize(
+    ("declared", "field"),
+    [
+        ({"version": "1.0.1"}, "version"),
+        ({"counts": "x" * 3000}, "counts"),
+        ({"plots": uwgpu.Plot(title="t", x="n")}, "plots"),
+        ({"axes": {"tile": uwgpu.Choice((8, 8), (16, 16))}}, "params.tile"),
+    ],
+)
+def test_a_bad_declaration_is_refused_before_anything_is_measured(declared, field):
+    with pytest.raises(UsageError, match=f"own declares a bad {field}"):
+        select([uwgpu.benchmark("own", unit="s", **declared)(lambda device: None)])

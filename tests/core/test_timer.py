@@ -92,3 +92,14 @@ def test_a_disturbed_sample_is_dropped():
     (result,) = device.measure(busywork())
     assert device.interruptions == 1
     assert rate(result) == pytest.approx(1, 1e-4)
+
+
+@pytest.mark.parametrize("turn", [0, 1, 2])
+def test_one_plausibly_short_timestamp_does_not_become_the_headline(turn):
+    class Glitchy(Device):
+        def span(self, seconds):
+            sampling = getattr(self.events[-1], "phase", "") == "sampling"
+            return seconds * (0.55 if sampling and len(self.kinds("round")) == turn else 1)
+
+    (result,) = Glitchy().measure(busywork())
+    assert (rate(result), result.throttled_samples) == (pytest.approx(1, 1e-4), [])

@@ -172,7 +172,9 @@ struct Frame { count: u32, turn: mat2x3f, lights: array<Light, 2>, _pad: u32 }
 @group(0) @binding(5) var<storage, read_write> unused: array<u32>;
 @group(2) @binding(1) var<storage, read_write> out: array<f32>;
 /* fn main() { /* unused[0] = 1u; */ } */
-fn shade(i: u32) -> f32 { return frame.lights[i % 2u].colour.z * frame.turn[1].x + frame.lights[1].power; }
+fn shade(i: u32) -> f32 {
+    return frame.lights[i % 2u].colour.z * frame.turn[1].x + frame.lights[1].power;
+}
 @compute @workgroup_size(1) fn other() { unused[0] = 1u; }
 @compute @workgroup_size(WIDTH) fn main(@builtin(global_invocation_id) id: vec3u) {
     if id.x < frame.count { out[id.x] = shade(id.x); }
@@ -269,3 +271,72 @@ def test_one_call_finds_the_buffer_however_it_is_named(adapter):
         call([x, y], x + 1)
     with pytest.raises(uwgpu.UwgpuError, match="result and source are one buffer"):
         call([x, x, 0, 1], 2 * x)
+
+
+QUEUE = """@group(0) @binding(0) var<storage, read_write> done: array<u32>;
+@group(0) @binding(1) var<storage, read_write> out: array<u32>;
+@compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
+    if done[id.x] == 0u {
+        var x = id.x;
+        for (var i = 0u; i < 2000u; i++) { x = x * x + i; }
+        done[id.x] = x | 1u;
+    }
+    out[id.x] = done[id.x] & 1u;
+}"""
+
+
+@pytest.mark.parametrize("done", [State(np.zeros(N, np.uint32)), Scratch("u32", N)])
+def test_repeats_that_find_their_work_done_do_not_inflate_the_rate(adapter, done):
+    out = Output("u32", N)
+    step = Dispatch(QUEUE, [done, out], N // 64)
+    honest = measure(adapter, Workload([uwgpu.Clear(done), step], N, Expect(out, 1)))
+    careless = measure(adapter, Workload(step, N, Expect(out, 1)), sample_ms=500)
+    assert "one iteration at a time" in careless.message
+    assert "one iteration at a time" not in (honest.message or "")
+
+
+FILL = """@group(0) @binding(0) var<storage, read_write> out: array<f32>;
+@compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) { out[i] = f32(i); }"""
+
+
+def test_one_call_takes_types_from_the_shader_and_refuses_what_proves_nothing(adapter):
+    def call(bindings, expected):
+        return uwgpu.time_kernel(FILL, bindings, 1, expected=expected, adapter=adapter, quick=True)
+
+    assert call([], np.arange(4)).status == "ok"
+    assert call([[9, 9, 9, 9]], [0, 1, 2, 3]).status == "ok"
+    with pytest.raises(uwgpu.UsageError, match="does not tell how long out is"):
+        call([], 0.0)
+    for not_a_verdict in (
+        lambda out: out + 1,
+        lambda out: abs(out - 7).max(),
+        lambda out: out[:0] > 0,
+    ):
+        with pytest.raises(uwgpu.UwgpuError, match="returns True or False"):
+            call([np.zeros(4, np.float32)], not_a_verdict)
+
+
+@pytest.mark.parametrize(
+    ("name", "params"), [("read-bandwidth", {"size": "16GiB"}), ("reduction", {"n": "2^32"})]
+)
+def test_a_size_that_overflows_a_parameter_is_skipped_for_its_limit(adapter, name, params):
+    (result,) = uwgpu.run(name, params=params, adapter=adapter).results
+    assert (result.status, result.message[:33]) == ("skipped", "needs maxStorageBufferBindingSize")
+
+
+def test_a_submit_that_fixed_axes_make_too_long_is_never_made(adapter):
+    params = {"n": 2**24, "ops": 10_000, "sequences": 1, "iterations": 1}
+    (result,) = uwgpu.run(
+        "dispatch-sequences", params=params, adapter=adapter, watchdog=0.1
+    ).results
+    assert "watchdog" in result.message
+
+
+def test_an_interrupt_carries_what_had_finished(adapter):
+    def interrupt(event):
+        if event.kind == "finished":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        uwgpu.run("dispatch", adapter=adapter, quick=True, on_event=interrupt)
+    assert len(caught.value.results.results) == 1

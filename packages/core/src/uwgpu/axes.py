@@ -31,6 +31,8 @@ class Axis(ABC):
     """One parameter. `sweep` is its grid under `--sweep`, and `quick` that under `--quick`."""
 
     auto: Auto | None = None
+    start: int | None = None
+    """Where larger values are approached from, if the work grows with this axis."""
 
     def __init__(
         self,
@@ -66,7 +68,9 @@ class Axis(ABC):
 
 
 class Count(Axis):
-    """A whole number. With an `Auto` default, explicit values are approached from below too."""
+    """A whole number. Large explicit values are approached from below, to spare the watchdog,
+    if the default is `Auto` or if `grows` says that the work grows with them.
+    """
 
     def __init__(
         self,
@@ -76,11 +80,14 @@ class Count(Axis):
         quick: Iterable[int] = (),
         minimum: int = 1,
         maximum: int = 2**48,
+        grows: bool = False,
         help: str = "",
     ) -> None:
         self.minimum, self.maximum = minimum, maximum
         if isinstance(default, Auto):
-            self.auto = default
+            self.auto, self.start = default, default.start
+        elif grows:
+            self.start = default
         super().__init__(AUTO if self.auto else default, sweep, quick, help)
 
     def parse(self, given: object) -> Value:

@@ -14,6 +14,7 @@ from .checks import Check, Expect
 from .definition import Benchmark
 from .errors import Mismatch, Skip, UsageError, UwgpuError
 from .execution.linking import by_slot
+from .generated import Array
 from .measurement.clock import BlockingClock
 from .measurement.events import Event
 from .measurement.options import Options
@@ -21,7 +22,8 @@ from .measurement.session import measure
 from .resources import Output
 from .results import Collector, Results
 from .selection import Point, Target
-from .wgsl.reflection import reflect
+from .wgsl.layout import layout_of
+from .wgsl.reflection import Module, reflect
 from .workload import BindingKey, Bindings, Dispatch, Workload
 
 T = TypeVar("T")
@@ -75,10 +77,16 @@ def run(
     else:
         points = selection.select(targets, params, sweep=sweep, quick=settings.quick)
     collector = Collector(points)
-    for event in events(points, settings):
-        collector.add(event)
-        if on_event:
-            on_event(event)
+    try:
+        for event in events(points, settings):
+            collector.add(event)
+            if on_event:
+                on_event(event)
+    except KeyboardInterrupt as interrupt:
+        if collector.finished:
+            vars(interrupt)["results"] = collector.run()
+            interrupt.add_note("What had finished is in this exception's `results`.")
+        raise
     return collector.run()
 
 
@@ -118,15 +126,25 @@ def time_kernel(
                 raise UsageError(f"a function judges {key!r}, so the bindings must give its buffer")
             checks.append(Check(lambda _, actual, judge=wanted: judge(actual), bound[key]))
             continue
-        array = np.asarray(wanted)
-        # A reference in NumPy's default 64 bits describes an output in WGSL's 32.
-        narrow = array.dtype.itemsize == 8 and f"{array.dtype.kind}64" not in wgsl
-        dtype = np.dtype(f"{array.dtype.kind}4") if narrow else array.dtype
-        target = bound.setdefault(key, Output(dtype, array.shape or 1))
-        checks.append(Expect(target, array, rtol=rtol, atol=atol))
+        if key not in bound:
+            bound[key] = _output_for(module, key, np.asarray(wanted), constants or {})
+        checks.append(Expect(bound[key], wanted, rtol=rtol, atol=atol))
     dispatch = Dispatch(wgsl, bound, grid, entry=entry, constants=constants or {})
     kernel = Benchmark(lambda _: Workload(dispatch, amount, checks), "kernel", unit, {})
     result = run(kernel, **options).results[0]
     if result.value is None:
         raise {"wrong": Mismatch, "skipped": Skip}.get(result.status, UwgpuError)(result.message)
     return result
+
+
+def _output_for(
+    module: Module, slot: tuple[int, int], expected: Array, constants: Mapping[str, float]
+) -> Output:
+    """A buffer of the expected array's shape, and of the type that the shader writes."""
+    for variable in module.variables.values():
+        if variable.slot == slot:
+            layout = layout_of(module, variable.type, constants)
+            if not expected.ndim and layout.element and not layout.count:
+                raise UsageError(f"one value does not tell how long {variable.name} is: bind it")
+            return Output(layout.innermost or expected.dtype, expected.shape or 1)
+    return Output(expected.dtype, expected.shape or 1)

@@ -6,10 +6,11 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import ValidationError
 
-from uwgpu_api_types import Value
+from uwgpu_api_types import Result, Value, first_problem
 
-from .errors import Mismatch, WorkloadError
+from .errors import Mismatch, WorkloadError, without_paths
 from .generated import Array, Generated, scramble
 from .resources import Resource
 
@@ -20,6 +21,16 @@ WHOLE = 1 << 16
 """Outputs of up to this many elements are compared whole."""
 
 _RTOL = {2: 4e-3, 4: 1e-5, 8: 1e-12}
+
+
+def as_values(given: Mapping[str, Any]) -> dict[str, Value]:
+    """What a workload or a check reports for `resolved`, as a result can hold it."""
+    plain = {key: v.item() if isinstance(v, np.generic) else v for key, v in given.items()}
+    try:
+        return Result(benchmark="b", status="skipped", unit="s", resolved=plain).resolved
+    except ValidationError as error:
+        field = first_problem(error)[0].split(".")[:2]
+        raise WorkloadError(f"{'.'.join(field)} must be a number or short text") from None
 
 
 class Initial(Protocol):
@@ -133,9 +144,17 @@ class Check:
         try:
             verdict = self.function(initial, *arrays)
         except AssertionError as error:
-            raise Mismatch(" ".join(str(error).split()) or "an assertion failed") from None
+            raise Mismatch(
+                without_paths(" ".join(str(error).split())) or "an assertion failed"
+            ) from None
         if isinstance(verdict, Mapping):
-            return verdict
-        if verdict is not None and not np.all(verdict):
+            return as_values(verdict)
+        if verdict is None:
+            return {}
+        if np.asarray(verdict).dtype != bool or not np.size(verdict):
+            raise WorkloadError(
+                f"a check function judges: it returns True or False, not {type(verdict).__name__}"
+            )
+        if not np.all(verdict):
             raise Mismatch("the check function returned False")
         return {}

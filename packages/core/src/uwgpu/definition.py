@@ -1,5 +1,6 @@
 """A benchmark: one function from a device and a point to a workload, and what it declares."""
 
+import functools
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -58,7 +59,7 @@ class Benchmark:
     def defaults(self) -> dict[str, Value]:
         return {name: axis.default for name, axis in self.axes.items()}
 
-    @property
+    @functools.cached_property
     def info(self) -> BenchmarkInfo:
         return BenchmarkInfo(
             group=self.group,

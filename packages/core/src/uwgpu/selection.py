@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
-from uwgpu_api_types import MAX_RESULTS, Result, Run, Status, Value
+from pydantic import ValidationError
+
+from uwgpu_api_types import MAX_RESULTS, Result, Run, Status, Value, first_problem
 from uwgpu_api_types.base import MAX_MESSAGE
 
 from . import registry
@@ -30,6 +32,15 @@ class Point:
     pinned: Mapping[str, Value] = field(default_factory=dict)
     """An earlier result's `resolved`: its sizes and its choice of candidate are reused."""
     samples: int | None = None
+
+    def __post_init__(self) -> None:
+        # Found now, a bad declaration costs nothing. Found at the end, it would cost the run.
+        try:
+            self.without_rate("skipped", "")
+            _ = self.benchmark.info
+        except ValidationError as error:
+            field, complaint = first_problem(error)
+            raise UsageError(f"{self.benchmark.name} declares a bad {field}: {complaint}") from None
 
     def without_rate(
         self, status: Status, message: str, quick: bool = False, unchecked: bool = False

@@ -105,7 +105,7 @@ class Workload:
 
     steps: Step | Sequence[Step]
     amount: float
-    check: Expect | Check | Sequence[Expect | Check] = ()
+    check: Expect | Check | Sequence[Expect | Check] | None = None
     resolved: Mapping[str, Value] = field(default_factory=dict)
     before: Sequence[Dispatch] = ()
 

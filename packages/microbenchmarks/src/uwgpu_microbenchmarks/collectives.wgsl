@@ -29,6 +29,8 @@ var<workgroup> ${name}_rakes: array<${kind}, ${rake}>;
 
 fn workgroup_${name}(thread: u32, value: ${kind}) -> ${kind} {
     #if subgroups
+    // Brings the threads together again after any branch, and ends the last call's reads.
+    workgroupBarrier();
     let part = subgroup${"Add" if name == "sum" else name.title()}(value);
     if subgroup_slot >= 0 {
         ${name}_parts[subgroup_slot] = part;
@@ -39,7 +41,6 @@ fn workgroup_${name}(thread: u32, value: ${kind}) -> ${kind} {
     for (var i = 1u; i < count; i++) {
         all_parts = ${combine.format("all_parts", name + "_parts[i]")};
     }
-    workgroupBarrier();
     #else
     ${name}_parts[thread] = value;
     workgroupBarrier();

@@ -1,5 +1,7 @@
 """What benchmarks of several groups declare in the same way."""
 
+import numpy as np
+
 import uwgpu
 from uwgpu_api_types import Value
 
@@ -21,6 +23,11 @@ SIZE = uwgpu.Size(uwgpu.Auto(256 * uwgpu.KiB, uwgpu.GiB), help="bytes in each bu
 def roofline_place(flop: int, nbytes: int) -> dict[str, Value]:
     """Where a kernel stands on the roofline: its FLOP, over the bytes that it cannot avoid."""
     return {"flop": flop, "intensity": float(f"{flop / nbytes:.3g}")}
+
+
+def rows_of(initial: uwgpu.Initial, matrix: uwgpu.Input, rows: uwgpu.Array) -> uwgpu.Array:
+    """Some whole rows of an input."""
+    return initial(matrix, rows[:, None] * matrix.shape[1] + np.arange(matrix.shape[1]))
 
 
 def limit_trips(device: uwgpu.Capabilities, trips: int) -> None:

@@ -1,16 +1,31 @@
 """Whether a device can take a program. A refusal names the feature or the limit."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ..backends.protocol import Usage
 from ..capabilities import Capabilities
 from ..errors import Skip, WorkloadError
 from ..quantities import format_bytes, round_up
-from ..resources import Texture
+from ..resources import Buffer, Texture
 from ..wgsl.layout import layout_of
+from ..workload import Dispatch, Workload
 from .linking import Call, Program
+
+
+def admit_sizes(workload: Workload, device: Capabilities) -> None:
+    """Refuses oversized buffers before linking, where their sizes would overflow a parameter."""
+    for step in workload.steps[:64] if isinstance(workload.steps, Sequence) else [workload.steps]:
+        if isinstance(step, Dispatch):
+            bound = step.bindings.values() if isinstance(step.bindings, Mapping) else step.bindings
+            sizes = [value.nbytes for value in bound if isinstance(value, Buffer)]
+            _within("maxStorageBufferBindingSize", max(sizes, default=0), device)
+
+
+def _within(limit: str, needed: int, device: Capabilities) -> None:
+    if needed > device.limits[limit]:
+        raise Skip(f"needs {limit} of {needed:,}; the device allows {device.limits[limit]:,}")
 
 
 def admit(program: Program, device: Capabilities) -> None:
@@ -19,8 +34,7 @@ def admit(program: Program, device: Capabilities) -> None:
         if missing := sorted(call.module.features - device.features):
             raise Skip(f"needs the feature {', '.join(missing)}")
     for limit, needed in _demands(program):
-        if needed > device.limits[limit]:
-            raise Skip(f"needs {limit} of {needed:,}; the device allows {device.limits[limit]:,}")
+        _within(limit, needed, device)
     if program.footprint > device.memory:
         raise Skip(
             f"needs {format_bytes(program.footprint)} of memory; "

@@ -1,6 +1,5 @@
 """Matches a workload's bindings with what its WGSL declares. No device is involved."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..backends.protocol import Kernel, Slot, Usage
-from ..checks import Expect, Target
+from ..checks import Check, Expect, Target, as_values
 from ..errors import WorkloadError
-from ..generated import Generated
+from ..generated import Generated, as_dtype
 from ..resources import Buffer, Input, Resource, Sampler, State, Texture
 from ..wgsl.layout import layout_of, pack
 from ..wgsl.reflection import Module, Variable, reflect, split_list
@@ -56,7 +55,7 @@ class Program:
     """A workload with all its short forms spelled out."""
 
     def __init__(self, workload: Workload) -> None:
-        steps, check = workload.steps, workload.check
+        steps, check = workload.steps, workload.check or ()
         self.workload = workload
         self.steps: Sequence[Step] = steps if isinstance(steps, Sequence) else [steps]
         self.checks = list(check) if isinstance(check, Sequence) else [check]
@@ -65,13 +64,16 @@ class Program:
         self.calls: dict[Dispatch, Call] = {}
         self._wrapped: dict[int, Buffer] = {}
         self._packed: dict[bytes, Buffer] = {}
-        if not self.steps or not 0 < workload.amount < math.inf:
-            raise WorkloadError("a workload needs a step, and an amount above zero")
+        self.resolved = as_values(workload.resolved)
+        if not self.steps or not 1e-9 <= workload.amount <= 1e24:
+            raise WorkloadError("a workload needs a step, and an amount from 1e-9 to 1e24")
         self.distinct_steps = list(dict.fromkeys([*self.steps, *workload.before]))
         self.host_paced = any(isinstance(step, HostStep) for step in self.distinct_steps)
         for step in self.distinct_steps:
             self._add(step)
         for check in self.checks:
+            if not isinstance(check, Expect | Check):
+                raise WorkloadError(f"a check is an Expect or a Check, not {type(check).__name__}")
             for target in [check.target] if isinstance(check, Expect) else check.targets:
                 self.resource(target)
 
@@ -95,7 +97,7 @@ class Program:
     @property
     def needs_host_memory(self) -> bool:
         """Whether a larger version of it may be costly to build."""
-        arrays = [r.data for r in self.usage if r not in self._packed.values()]
+        arrays: list[object] = [r.data for r in self.usage if r not in self._packed.values()]
         arrays += [check.expected for check in self.checks if isinstance(check, Expect)]
         return self.host_paced or any(isinstance(array, np.ndarray) for array in arrays)
 
@@ -178,10 +180,15 @@ class Program:
                 raise WorkloadError(f"{variable.name} needs a {wanted.__name__}")
             return value if isinstance(value, Sampler) else self._use(value, Usage(0))
         if not isinstance(value, Resource | np.ndarray | Generated):
-            data = pack(layout_of(module, variable.type, dispatch.constants), value, variable.name)
-            value = np.frombuffer(data, np.uint8)
-            if not variable.writable:
-                value = self._packed.setdefault(data, Input(value, pad=16))
+            layout = layout_of(module, variable.type, dispatch.constants)
+            data = pack(layout, value, variable.name)
+            if variable.writable:
+                array = np.frombuffer(data, as_dtype(layout.innermost or "u8"))
+                # Equal numbers may be one object, but are never one buffer.
+                key = id(value) if isinstance(value, list | tuple | dict) else id(array)
+                value = self._wrapped.setdefault(key, State(array))
+            else:
+                value = self._packed.setdefault(data, Input(np.frombuffer(data, np.uint8), pad=16))
         elif value.dtype.name.endswith("64") and not re.search(r"\b[fiu]64\b", dispatch.wgsl):
             narrow = value.dtype.name.replace("64", "32")
             raise WorkloadError(

@@ -67,11 +67,11 @@ class Loaded:
         self.gpu.release(*self._allocations.values(), *parameters)
         self._allocations, self._fillers = {}, {}
 
-    async def prepare(self) -> None:
-        """Poisons outputs and restores state. Queues the work, and does not wait for it."""
+    async def prepare(self, fresh: bool = False) -> None:
+        """Poisons outputs, restores state and, if `fresh`, zeroes scratch. Does not wait."""
         for downloaded in self._downloads.values():
             downloaded.fill(0xFF)
-        await self._fill("output", "state")
+        await self._fill("output", "state", *["scratch"] * fresh)
         if before := self.program.workload.before:
             self.gpu.submit([self._encoded[step] for step in before])
 

@@ -10,7 +10,7 @@ from ..backends.protocol import Backend, ParallelCompiler
 from ..capabilities import Capabilities
 from ..definition import Benchmark
 from ..errors import Skip
-from ..execution.admission import admit
+from ..execution.admission import admit, admit_sizes
 from ..execution.gpu import Gpu
 from ..execution.linking import Program
 from ..execution.loaded import Loaded
@@ -72,6 +72,7 @@ class Bench:
         admitted, refusals = [], []
         for workload in benchmark.build(self.device, dict(items)):
             try:
+                admit_sizes(workload, self.device)
                 program = Program(workload)
                 admit(program, self.device)
                 admitted.append(program)

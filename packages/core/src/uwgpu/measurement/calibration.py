@@ -80,7 +80,7 @@ class Calibrator:
 
     async def _approach(self, benchmark: Benchmark, goal: Values, names: list[str]) -> None:
         """Walks up to explicit sizes, and stops short of one that would outlast the watchdog."""
-        starts = {n: auto.start for n in names if (auto := benchmark.axes[n].auto)}
+        starts = {name: start for name in names if (start := benchmark.axes[name].start)}
         values = goal | {name: min(start, int(goal[name])) for name, start in starts.items()}
         final, watchdog = self._program(benchmark, goal), self._bench.watchdog
         for name in starts:
@@ -88,8 +88,10 @@ class Calibrator:
                 growth = 2
                 if self._fits(benchmark, values):
                     probe = await self._probe(benchmark, values)
-                    seconds = probe.predict(final, 1) / final.submits
-                    trusted = probe.seconds > _RELIABLE or probe.is_one_step_from(final)
+                    to_go = int(goal[name]) / size
+                    seconds = probe.predict(final, to_go) / final.submits
+                    near = to_go <= GROWTH and probe.is_one_step_from(final)
+                    trusted = probe.seconds > _RELIABLE or near
                     if seconds > watchdog and trusted:
                         raise outlasts(seconds, watchdog)
                     ahead = self._fits(benchmark, values | {name: size * GROWTH})
@@ -131,7 +133,7 @@ class Calibrator:
         bench = self._bench
         programs = bench.programs(point.benchmark, values)
         for program in programs:
-            choice = program.workload.resolved
+            choice = program.resolved
             if choice and all(point.pinned.get(key) == value for key, value in choice.items()):
                 return program
         if len(programs) == 1 or bench.options.quick:

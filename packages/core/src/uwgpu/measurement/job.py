@@ -50,7 +50,7 @@ class Job:
     def resolved(self) -> dict[str, Value]:
         params, values = self.point.params, self.values or {}
         sizes = {name: value for name, value in values.items() if params[name] == AUTO != value}
-        return sizes | dict(self.program.workload.resolved if self.program else {})
+        return sizes | (self.program.resolved if self.program else {})
 
     @property
     def shaders(self) -> dict[str, str]:
@@ -97,7 +97,7 @@ class Job:
         batcher, series, program = running.batcher, running.series, running.loaded.program
         await running.verifier.check_last(batcher.repeats)
         with_passes = self._options.passes and batcher.timestamps
-        notes = [*self.notes, batcher.note]
+        notes = [*self.notes, *batcher.notes]
         if reason == "throttled":
             notes.append("the device stayed throttled, so this may understate it")
         elif len(series.throttled) > len(series.kept):
@@ -112,7 +112,7 @@ class Job:
             unchecked=self._options.unchecked,
             resolved=self.resolved | running.verifier.observed,
             status="ok" if program.checks else "unverified",
-            message="; ".join(filter(None, notes))[:MAX_MESSAGE] or None,
+            message="; ".join(notes)[:MAX_MESSAGE] or None,
             unit=benchmark.unit,
             amount=program.workload.amount,
             samples=series.kept,

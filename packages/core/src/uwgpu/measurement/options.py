@@ -90,10 +90,13 @@ class Options(Model):
                 error = unknown("option", name, cls.model_fields)
                 raise UsageError(f"{error} (a benchmark's axes go in `params`)")
         try:
-            return cls.model_validate(given)
+            options = cls.model_validate(given)
         except ValidationError as error:
             name, complaint = first_problem(error)
             raise UsageError(f"{name.replace('_', '-')}: {complaint}") from None
+        if options.min_samples > max(options.round_limit, cls().min_samples):
+            raise UsageError(f"min-samples is above the {options.round_limit} rounds allowed")
+        return options
 
     def memory_budget(self, platform: Platform) -> int:
         if self.memory:

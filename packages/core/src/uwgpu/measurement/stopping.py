@@ -6,6 +6,8 @@ from uwgpu_api_types import StopReason
 
 from .options import Options
 
+_MOST_DISCARDED = 3
+
 
 class Series:
     """One result's samples in the order taken, in seconds an iteration."""
@@ -14,10 +16,25 @@ class Series:
         self._options, self.exactly = options, exactly
         self.taken: list[float] = []
         self.host: list[float] = []
+        self._discarded: list[float] = []
 
     def add(self, seconds: float, host_seconds: float) -> None:
         self.taken.append(seconds)
         self.host.append(host_seconds)
+        if (glitch := self._glitch()) is not None:
+            self._discarded.append(self.taken.pop(glitch))
+            del self.host[glitch]
+
+    def _glitch(self) -> int | None:
+        """The place of a best sample that the host's clock did not see, nor any other sample."""
+        if len(self.taken) < 3 or len(self._discarded) >= _MOST_DISCARDED:
+            return None
+        best, second = sorted(range(len(self.taken)), key=self.taken.__getitem__)[:2]
+        unseen = self.host[best] > 0.95 * self.host[second]
+        again = any(abs(self.taken[best] / other - 1) < 0.1 for other in self._discarded)
+        return (
+            best if self.taken[best] < 0.9 * self.taken[second] and unseen and not again else None
+        )
 
     @property
     def _slow(self) -> float:

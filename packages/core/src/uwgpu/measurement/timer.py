@@ -65,26 +65,42 @@ class Timer:
     def polled(self) -> bool:
         return self.floor > _POLLED
 
+    def overhead(self, timestamps: bool) -> float:
+        """How much too long a single short iteration may read."""
+        platform = self._gpu.backend.platform
+        if not timestamps:
+            return 2 * self.floor
+        return 2e-5 if platform.host == "native" and platform.adapter_type != "software" else 2e-4
+
     async def time(
-        self, loaded: Loaded, repeats: int, timestamps: bool, count: int = 1, submits: int = 1
+        self,
+        loaded: Loaded,
+        repeats: int,
+        timestamps: bool,
+        count: int = 1,
+        submits: int = 1,
+        fresh: bool = False,
     ) -> list[Timing]:
         """Times `count` batches under one wait, each after its own untimed preparation.
 
-        A batch for the wall clock is spread over `submits`, so that it may be long.
+        A batch for the wall clock is spread over `submits`, so that it may be long. A `fresh`
+        one starts from zeroed scratch.
         """
         while True:
             await self._clock.undisturbed()
             interruptions = self._clock.interruptions
             if timestamps:
-                timings = await self._by_timestamps(loaded, repeats, count)
+                timings = await self._by_timestamps(loaded, repeats, count, fresh)
             else:
-                timings = [await self._by_wall_clock(loaded, repeats, submits)]
+                timings = [await self._by_wall_clock(loaded, repeats, submits, fresh)]
             if interruptions == self._clock.interruptions:
                 return timings
 
-    async def _by_wall_clock(self, loaded: Loaded, repeats: int, submits: int) -> Timing:
+    async def _by_wall_clock(
+        self, loaded: Loaded, repeats: int, submits: int, fresh: bool
+    ) -> Timing:
         backend, now = self._gpu.backend, self._clock.now
-        await loaded.prepare()
+        await loaded.prepare(fresh)
         await backend.wait()
         start = now()
         if loaded.program.host_paced:
@@ -101,10 +117,12 @@ class Timer:
         wall = max(now() - recorded, 1e-9)
         return Timing(None, wall, recorded - start + wall, max(wall - 1.25 * self.floor, 0))
 
-    async def _by_timestamps(self, loaded: Loaded, repeats: int, count: int) -> list[Timing]:
+    async def _by_timestamps(
+        self, loaded: Loaded, repeats: int, count: int, fresh: bool
+    ) -> list[Timing]:
         backend, now = self._gpu.backend, self._clock.now
         commands = loaded.commands * repeats
-        await loaded.prepare()
+        await loaded.prepare(fresh)
         if not self.polled:
             await backend.wait()
         start = now()
@@ -112,7 +130,7 @@ class Timer:
         recorded = now()
         for number, buffer in enumerate(buffers):
             if number:
-                await loaded.prepare()
+                await loaded.prepare(fresh)
             backend.submit(buffer)
         await backend.wait()
         wall = max(now() - recorded, 1e-9)
@@ -135,7 +153,7 @@ class Timer:
         slots = {step: 2 * number for number, step in enumerate(timed)}
         spans = []
         for _ in range(rounds if timed else 0):
-            await loaded.prepare()
+            await loaded.prepare(fresh=True)
             for step, command in enumerate(loaded.commands):
                 backend.submit(record(backend, [command], slots.get(step)))
             await backend.wait()

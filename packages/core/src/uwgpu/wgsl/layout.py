@@ -28,6 +28,11 @@ class Layout:
     stride: int = 0
     members: Mapping[str, tuple[int, "Layout"]] = field(default_factory=dict)
 
+    @property
+    def innermost(self) -> str:
+        """The scalar type that it is made of; empty for a struct."""
+        return self.element.innermost if self.element else self.scalar
+
 
 def layout_of(module: Module, name: str, overrides: Mapping[str, float]) -> Layout:
     """The layout of a type, as the WGSL specification gives it."""

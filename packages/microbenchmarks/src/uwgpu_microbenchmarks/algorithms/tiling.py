@@ -15,7 +15,7 @@ wgsl = uwgpu.Shaders(__file__)
 
 @dataclass(frozen=True)
 class Tiling:
-    """A workgroup makes `rows` by `columns` of C, `depth` terms at a time; a thread makes `each`."""
+    """A workgroup makes `rows` by `columns` of C, `depth` terms at a time; a thread `each`."""
 
     rows: int
     columns: int

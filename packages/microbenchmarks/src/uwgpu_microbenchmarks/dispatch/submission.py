@@ -18,8 +18,8 @@ ONE_WORKGROUP = uwgpu.Workgroup(64)
     group="dispatch",
     axes={
         "sequences": Count(10, maximum=1000, help="command buffers in flight"),
-        "ops": Count(10, maximum=10_000, help="dispatches in a command buffer"),
-        "n": Count(102_400, help="elements"),
+        "ops": Count(10, maximum=10_000, grows=True, help="dispatches in a command buffer"),
+        "n": Count(102_400, grows=True, help="elements"),
         "iterations": Count(uwgpu.Auto(1, 1024), help="times that all are submitted and awaited"),
         "workgroup": uwgpu.Workgroup(64, sweep=uwgpu.powers_of_two(1, 256, 4)),
     },

@@ -7,7 +7,7 @@ import numpy as np
 import uwgpu
 from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Input, Random, Workload, ceil_div
 
-from ..common import BY_WORKGROUP, limit_trips, roofline_place
+from ..common import BY_WORKGROUP, limit_trips, roofline_place, rows_of
 
 wgsl = uwgpu.Shaders(__file__)
 
@@ -18,7 +18,7 @@ ROWS = 8
 def _axes(most_rows: int, workgroup: int) -> dict[str, uwgpu.Axis]:
     return {
         "rows": uwgpu.Count(uwgpu.Auto(64, most_rows)),
-        "columns": uwgpu.Count(4096, maximum=2**20),
+        "columns": uwgpu.Count(4096, maximum=2**20, grows=True),
         "workgroup": uwgpu.Workgroup(workgroup, sweep=uwgpu.powers_of_two(32, 256)),
     }
 
@@ -64,10 +64,6 @@ def _matvec(
     )
 
 
-def _rows_of(initial: Initial, matrix: Input, rows: Array) -> Array:
-    return initial(matrix, rows[:, None] * matrix.shape[1] + np.arange(matrix.shape[1]))
-
-
 @uwgpu.benchmark(
     unit="B/s",
     group="ml",
@@ -80,7 +76,7 @@ def matvec_f16(device: Capabilities, rows: int, columns: int, workgroup: int) ->
     weights = Input(Random("f16", (rows, uwgpu.round_up(columns, 8))))
 
     def decode(initial: Initial, wanted: Array) -> Array:
-        return _rows_of(initial, weights, wanted)
+        return rows_of(initial, weights, wanted)
 
     return _matvec(device, [weights], decode, (rows, columns), workgroup, 8)
 
@@ -99,8 +95,8 @@ def matvec_q4(device: Capabilities, rows: int, columns: int, workgroup: int) -> 
     scales = Input(Random("f16", (rows, blocks), 0.25, 1))
 
     def decode(initial: Initial, wanted: Array) -> Array:
-        nibbles = _rows_of(initial, words, wanted)[..., None] >> np.arange(0, 32, 4) & 15
-        weights = (nibbles.reshape(-1, blocks, 32) - 8) * _rows_of(initial, scales, wanted)[
+        nibbles = rows_of(initial, words, wanted)[..., None] >> np.arange(0, 32, 4) & 15
+        weights = (nibbles.reshape(-1, blocks, 32) - 8) * rows_of(initial, scales, wanted)[
             ..., None
         ]
         return np.asarray(weights).reshape(len(wanted), -1)

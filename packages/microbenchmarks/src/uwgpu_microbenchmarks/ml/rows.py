@@ -5,7 +5,7 @@ import numpy as np
 import uwgpu
 from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Workload, ceil_div, fold
 
-from ..common import BY_WORKGROUP, limit_trips, roofline_place
+from ..common import BY_WORKGROUP, limit_trips, roofline_place, rows_of
 
 wgsl = uwgpu.Shaders(__file__)
 
@@ -18,7 +18,7 @@ LOADS = 8
 def _axes(columns: int) -> dict[str, uwgpu.Axis]:
     return {
         "rows": uwgpu.Count(uwgpu.Auto(4, 2**28 // columns)),
-        "columns": uwgpu.Count(columns, maximum=2**24, help="f32 elements in a row"),
+        "columns": uwgpu.Count(columns, maximum=2**24, grows=True, help="f32 elements in a row"),
         "workgroup": uwgpu.Workgroup(256, sweep=uwgpu.powers_of_two(32, 256)),
     }
 
@@ -38,10 +38,6 @@ def _shader(device: Capabilities, name: str, columns: int, workgroup: int) -> st
     )
 
 
-def _whole_rows(initial: Initial, logits: uwgpu.Input, rows: Array) -> Array:
-    return initial(logits, rows[:, None] * logits.shape[1] + np.arange(logits.shape[1]))
-
-
 @uwgpu.benchmark(
     unit="B/s",
     group="ml",
@@ -59,7 +55,7 @@ def softmax(device: Capabilities, rows: int, columns: int, workgroup: int) -> Wo
 
     def reference(initial: Initial, i: Array) -> Array:
         needed, row = np.unique(i // columns, return_inverse=True)
-        powers = np.exp(_whole_rows(initial, logits, needed))
+        powers = np.exp(rows_of(initial, logits, needed))
         share: Array = powers[row, i % columns] / powers.sum(axis=1)[row]
         return share
 
@@ -90,7 +86,7 @@ def argmax(device: Capabilities, rows: int, columns: int, workgroup: int) -> Wor
         amount=4 * rows * columns,
         check=Expect(
             winners,
-            lambda initial, i: [_whole_rows(initial, logits, row).argmax() for row in i[:, None]],
+            lambda initial, i: [rows_of(initial, logits, row).argmax() for row in i[:, None]],
             at=uwgpu.spread(rows, 16, 2),
         ),
     )
