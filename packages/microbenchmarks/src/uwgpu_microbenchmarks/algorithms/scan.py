@@ -10,11 +10,11 @@ from .reduction import tile_sums
 
 wgsl = uwgpu.Shaders(__file__)
 
-LOADS = 10
+LOADS = 11
 """vec4 that a thread holds in registers."""
 POLLS = 64
 """Looks at an earlier tile's sum before a workgroup gives up and adds that tile up itself."""
-LEADS = (32, 0)
+LEADS = (48, 0)
 """How many tiles ahead `fast` sums. A lead is a gain only where the cache holds that many."""
 
 

@@ -11,7 +11,7 @@ wgsl = uwgpu.Shaders(__file__)
 
 COPY_AXES = {
     "n": uwgpu.Count(uwgpu.Auto(256, 16384), help="side of the texture"),
-    "workgroup": uwgpu.Workgroup((16, 8), sweep=SHAPES),
+    "workgroup": uwgpu.Workgroup((8, 16), sweep=SHAPES),
 }
 COPY_COUNTS = "The bytes read plus the bytes written: 8 a texel."
 BLOCK = (4, 2)

@@ -43,7 +43,7 @@ def _matvec(
         together=ROWS,
         subgroups="subgroups" in device.features,
     )
-    sizes = {"rows": rows, "columns": columns, "blocks": blocks}
+    sizes = {"rows": rows, "columns": columns, "blocks": blocks, "ones": 0x3C003C00}
     nbytes = sum(buffer.nbytes for buffer in stored)
     arranged = uwgpu.Scratch("f32", blocks * block)
     arrange = wgsl("matvec_arrange.wgsl", block=block)
@@ -84,7 +84,7 @@ def matvec_f16(device: Capabilities, rows: int, columns: int, workgroup: int) ->
 @uwgpu.benchmark(
     unit="B/s",
     group="ml",
-    axes=_axes(2**19, 64),
+    axes=_axes(2**19, 32),
     counts="The bytes of the weights and their scales: 18 for each block of 32.",
     plots=[BY_WORKGROUP],
 )

@@ -2,7 +2,7 @@
 enable subgroups;
 
 #end
-struct Sizes { rows: u32, columns: u32, blocks: u32 }
+struct Sizes { rows: u32, columns: u32, blocks: u32, ones: u32 }
 // x as `matvec_arrange.wgsl` leaves it.
 @group(0) @binding(0) var<storage, read> x: array<vec4f>;
 @group(0) @binding(1) var<storage, read_write> y: array<vec4f>;
@@ -19,13 +19,19 @@ struct Sizes { rows: u32, columns: u32, blocks: u32 }
 // The part of x under the current block, which serves all ${together} rows of the workgroup.
 var<private> under: array<vec4f, ${block // 4}>;
 
+// Adds the products of the two f16 in a word.
+fn add_pair(sum: f32, word: u32, first: f32, second: f32) -> f32 {
+    let pair = unpack2x16float(word);
+    return fma(pair.y, second, fma(pair.x, first, sum));
+}
+
 #if block == 32
 var<private> under_sum: f32;
 
-// Four nibbles q, each moved to the top of a mantissa: 1 + q / 16, with no slow conversion.
-fn lifted(bits: u32) -> vec4f {
-    let moved = vec4u(bits) << vec4u(19u, 15u, 11u, 7u);
-    return bitcast<vec4f>((moved & vec4u(0x780000u)) | vec4u(0x3F800000u));
+// Makes the f16 1 + q / 16 of the nibble q at the top of each half's mantissa, which is far cheaper
+// than a conversion. With the ones given at run time, masking and merging are one instruction.
+fn lifted(word: u32) -> u32 {
+    return (word & 0x03C003C0u) | sizes.ones;
 }
 
 #end
@@ -33,17 +39,20 @@ fn product(row: u32, block: u32) -> f32 {
     let at = min(row, sizes.rows - 1u) * sizes.blocks + block;
     let words = weights[at];
     var sum = 0.0;
-    #if block == 32
     #for k, word in enumerate("xyzw")
-    sum += dot(lifted(words.${word}), under[${2 * k}]);
-    sum += dot(lifted(words.${word} >> 16u), under[${2 * k + 1}]);
+    #if block == 32
+    #for lane, shift in zip("xyzw", ["<< 6u", "<< 2u", ">> 2u", ">> 6u"])
+    sum = add_pair(sum, lifted(words.${word} ${shift}), under[${2 * k}].${lane}, under[${2 * k + 1}].${lane});
     #end
+    #else
+    sum = add_pair(sum, words.${word}, under[${k // 2}].${"xz"[k % 2]}, under[${k // 2}].${"yw"[k % 2]});
+    #end
+    #end
+    #if block == 32
     // q - 8 = 16 (1 + q / 16) - 24
     let scale = unpack2x16float(scales[at / 2u] >> (at % 2u * 16u)).x;
     return scale * (16.0 * sum - 24.0 * under_sum);
     #else
-    sum += dot(vec4f(unpack2x16float(words.x), unpack2x16float(words.y)), under[0]);
-    sum += dot(vec4f(unpack2x16float(words.z), unpack2x16float(words.w)), under[1]);
     return sum;
     #end
 }

@@ -1,4 +1,4 @@
-struct Sizes { rows: u32, columns: u32, blocks: u32 }
+struct Sizes { rows: u32, columns: u32, blocks: u32, ones: u32 }
 @group(0) @binding(0) var<storage, read> x: array<vec4f>;
 @group(0) @binding(1) var<storage, read_write> arranged: array<vec4f>;
 @group(0) @binding(2) var<uniform> sizes: Sizes;
