@@ -5,7 +5,7 @@ import logging
 import re
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +82,7 @@ class Database:
         self.path, self._memory_mib = path.expanduser().absolute(), memory_mib
         self._readers = threading.Semaphore(_READERS)
         self._state = threading.Condition()
+        self._kept: list[DuckDBPyConnection] = []
         self._lent, self._suspect, self._closed = 0, False, False
         with _explained(self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -95,15 +96,22 @@ class Database:
             migrate(self._connection)
 
     @contextmanager
-    def cursor(self) -> Iterator[DuckDBPyConnection]:
-        """A connection for one thread. A fault of the disk or of memory becomes a 503."""
+    def cursor(self, keep: bool = False) -> Iterator[DuckDBPyConnection]:
+        """A connection for one thread. A fault of the disk or of memory becomes a 503.
+
+        The writer says `keep` to have the same one each time, until something fails.
+        """
         lent = False
         try:
             with self._state:
-                cursor = self._open_cursor()
+                self._recover()
+                cursor = self._kept.pop() if keep and self._kept else self._new_cursor()
                 self._lent, lent = self._lent + 1, True
-            with cursor:
-                yield cursor
+            with ExitStack() as stack:
+                yield stack.enter_context(cursor)
+                if keep:
+                    stack.pop_all()
+                    self._kept.append(cursor)
         except _FAULTS as error:
             log.error("The database failed: %s", str(error).splitlines()[0])
             self._suspect = True
@@ -118,7 +126,10 @@ class Database:
         with self._readers, self.cursor() as cursor:
             return cursor.execute(sql, mentioned(sql, arguments or {})).fetchall()
 
-    def _open_cursor(self) -> DuckDBPyConnection:
+    def _new_cursor(self) -> DuckDBPyConnection:
+        return self._connection.cursor().execute("USE store")
+
+    def _recover(self) -> None:
         # After a checkpoint has failed, as on a full disk, DuckDB refuses until it is reopened.
         while self._suspect and not self._closed:
             try:
@@ -128,12 +139,12 @@ class Database:
                 if self._lent:
                     self._state.wait()
                     continue
+                self._kept.clear()
                 self._connection.close()
                 self._connection = _connect(self.path, False, self._memory_mib)
                 self._suspect = False
         if self._closed:
             raise Unavailable("the server is shutting down")
-        return self._connection.cursor().execute("USE store")
 
     def close(self) -> None:
         with self._state:

@@ -5,13 +5,13 @@ import json
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from queue import SimpleQueue
 from typing import Any
 from uuid import UUID
 
-from duckdb import DuckDBPyConnection
+from duckdb import ConstraintException, DuckDBPyConnection
 
 from ..admission import Point
 from ..errors import Refusal, Unavailable
@@ -40,27 +40,35 @@ _RESULTS_OF_RUN = {
 
 
 class _Numbering:
-    """Gives each distinct row of `platforms` or `points` a number."""
+    """Gives rows of `platforms` or `points` their numbers.
+
+    A row that is not remembered is stored again under a new number. That is harmless, as
+    queries select these rows by their content.
+    """
 
     def __init__(self, table: str, row: type[Any]) -> None:
-        self.known: dict[Any, int] = {}
-        names = ", ".join(row._fields)
-        given = from_json("$1", {name: _SQL_TYPES[t] for name, t in row.__annotations__.items()})
-        self._insert = f"""
-            INSERT INTO {table} BY NAME
-            SELECT *, row_number() OVER () + (SELECT coalesce(max(id), 0) FROM {table}) AS id
-            FROM {given} ANTI JOIN {table} USING ({names})"""
-        self._select = f"SELECT id, {names} FROM {table} SEMI JOIN {given} USING ({names})"
+        self._known: dict[Any, int] = {}
+        self._last = 0
+        self._names = ("id", *row._fields)
+        types = {"id": "INTEGER"} | {n: _SQL_TYPES[t] for n, t in row.__annotations__.items()}
+        self._insert = f"INSERT INTO {table} BY NAME FROM {from_json('$1', types)}"
+        self._latest = f"SELECT {', '.join(types)} FROM {table} ORDER BY id DESC LIMIT ?"
+
+    def forget(self) -> None:
+        self._known.clear()
 
     def learn(self, cursor: DuckDBPyConnection, rows: Iterable[Any]) -> dict[Any, int]:
-        if len(self.known) > _REMEMBERED:
-            self.known.clear()
-        if new := dict.fromkeys(row for row in rows if row and row not in self.known):
-            given = [json.dumps([row._asdict() for row in new])]
-            cursor.execute(self._insert, given)
-            found = cursor.execute(self._select, given).fetchall()
-            self.known |= {row[1:]: row[0] for row in found}
-        return self.known
+        if not 0 < len(self._known) < 2 * _REMEMBERED:
+            latest = cursor.execute(self._latest, [_REMEMBERED]).fetchall()
+            self._known = {row[1:]: row[0] for row in latest}
+            self._last = latest[0][0] if latest else 0
+        new = dict.fromkeys(row for row in rows if row and row not in self._known)
+        if numbered := {row: number for number, row in enumerate(new, self._last + 1)}:
+            given = [dict(zip(self._names, (n, *row), strict=True)) for row, n in numbered.items()]
+            cursor.execute(self._insert, [json.dumps(given)])
+            self._known |= numbered
+            self._last += len(numbered)
+        return self._known
 
 
 class Writer:
@@ -101,7 +109,7 @@ class Writer:
                     "DELETE FROM platforms WHERE id = ? AND id NOT IN (SELECT platform FROM runs)",
                     [platform],
                 )
-                self._platforms.known.clear()
+                self._platforms.forget()
                 return
         if found:
             raise Refusal(403, "this is not the run's secret", "Authorization")
@@ -114,15 +122,15 @@ class Writer:
 
     @contextmanager
     def _transaction(self) -> Iterator[DuckDBPyConnection]:
-        with self._writing, self._database.cursor() as cursor:
+        with self._writing, self._database.cursor(keep=True) as cursor:
             try:
                 cursor.begin()
                 yield cursor
                 cursor.commit()
             except BaseException:
                 # Closing the cursor rolls back, and takes the new numbers with it.
-                self._platforms.known.clear()
-                self._points.known.clear()
+                self._platforms.forget()
+                self._points.forget()
                 raise
 
     def _work(self) -> None:
@@ -138,8 +146,7 @@ class Writer:
 
     def _commit(self, batch: Sequence[tuple[NewRun, Future[bool]]]) -> None:
         try:
-            with self._transaction() as cursor:
-                written = self._insert(cursor, [run for run, _ in batch])
+            written = self._store([run for run, _ in batch])
         except Exception as error:
             if len(batch) > 1 and not isinstance(error, Unavailable):
                 for alone in batch:  # One run's fault must not fail the others.
@@ -151,16 +158,25 @@ class Writer:
             for run, outcome in batch:
                 outcome.set_result(written.get(run.id) is run)
 
-    def _insert(self, cursor: DuckDBPyConnection, runs: Sequence[NewRun]) -> dict[UUID, NewRun]:
-        """Writes the first run of each id that is not stored yet, and returns those."""
-        ids = ", ".join(f"'{run.id}'" for run in runs)
-        stored = cursor.execute(f"SELECT id FROM runs WHERE id IN ({ids})").fetchall()
+    def _store(self, runs: Sequence[NewRun]) -> dict[UUID, NewRun]:
+        """Commits the first run of each id that is not stored yet, and returns those."""
         new: dict[UUID, NewRun] = {}
         for run in runs:
-            if (run.id,) not in stored:
-                new.setdefault(run.id, run)
-        if not new:
+            new.setdefault(run.id, run)
+        # Repeats are rare, so the primary key looks for them first, and a query only then.
+        with suppress(ConstraintException):
+            with self._transaction() as cursor:
+                self._insert(cursor, new)
             return new
+        with self._transaction() as cursor:
+            ids = ", ".join(f"'{run_id}'" for run_id in new)
+            for (stored,) in cursor.execute(f"SELECT id FROM runs WHERE id IN ({ids})").fetchall():
+                del new[stored]
+            if new:
+                self._insert(cursor, new)
+        return new
+
+    def _insert(self, cursor: DuckDBPyConnection, new: dict[UUID, NewRun]) -> None:
         platforms = self._platforms.learn(cursor, (run.platform for run in new.values()))
         points = self._points.learn(cursor, (p for run in new.values() for p in run.points))
         heads, bodies = [], []
@@ -186,4 +202,3 @@ class Writer:
                 FROM {from_json("$1", _RESULTS_OF_RUN)}""",
             [f"[{','.join(bodies)}]"],
         )
-        return new
