@@ -193,7 +193,8 @@ class Sections:
         bound("dispatch-sequences", self._default("dispatch-sequences") / 1e3, 100, 1e4, "k/s")
 
     def million(self) -> None:
-        value = rate("dispatch-sequences", iterations=10_000)
+        run = uwgpu.run("dispatch-sequences", params={"iterations": 10_000}, samples=1)
+        value = run.best().value
         bound("dispatch-sequences, a million with the exact value", value / 1e3, 100, 1e4, "k/s")
 
     def probes(self) -> None:

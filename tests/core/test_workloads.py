@@ -340,3 +340,8 @@ def test_an_interrupt_carries_what_had_finished(adapter):
     with pytest.raises(KeyboardInterrupt) as caught:
         uwgpu.run("dispatch", adapter=adapter, quick=True, on_event=interrupt)
     assert len(caught.value.results.results) == 1
+
+
+def test_a_command_that_the_device_refuses_is_an_error_and_not_an_abort(adapter):
+    result = measure(adapter, Workload(uwgpu.Copy(Input(Random("u32", 8)), Output("u32", 4)), 1))
+    assert (result.status, "overrun" in result.message) == ("error", True), result.message

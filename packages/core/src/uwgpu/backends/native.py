@@ -1,4 +1,4 @@
-"""The backend on wgpu-py. Its private names and its quirks stop here.
+"""The backend on wgpu-py. Its quirks stop here, and its private names in `native_calls`.
 
 No coroutine here ever suspends, so a caller without an event loop can drive them.
 """
@@ -7,23 +7,22 @@ import os
 import platform as host
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any
 
 import wgpu
-from wgpu.backends.wgpu_native import _api
-from wgpu.backends.wgpu_native._ffi import ffi, lib
 
 from uwgpu_api_types import AdapterType, Platform
 from uwgpu_api_types.base import MAX_LABEL
 
 from ..capabilities import DEFAULT_LIMITS, FEATURES, PACKED_DOT_PRODUCT
-from ..errors import DeviceError, DeviceLost, NoAdapter, OutOfMemory, UsageError
+from ..errors import NoAdapter, UsageError
 from ..generated import Array
 from ..measurement.options import Options
 from ..resources import Sampler
+from . import native_calls as calls
+from .native_calls import call
 from .protocol import TEXTURE_USAGE, TIMESTAMP_SLOTS, Handle, Kernel, Usage
 
 _TYPES: dict[str, AdapterType] = {
@@ -114,79 +113,10 @@ def _choose(found: Sequence[Platform], wanted: str | None) -> int:
     raise UsageError(f"no adapter matches {wanted!r}; there are {listing}")
 
 
-@contextmanager
-def _translated() -> Iterator[None]:
-    try:
-        yield
-    except (wgpu.GPUError, RuntimeError) as error:
-        text = str(error).replace("Validation Error\n\nCaused by:\n", "")
-        text = re.sub(r"\n\s*\n", "\n", re.sub(r"^\s*In wgpu\w+.*\n", "", text)).strip()
-        if isinstance(error, wgpu.GPUOutOfMemoryError) or "not enough memory" in text.lower():
-            raise OutOfMemory(text) from None
-        lost = re.search(r"device (is|was) lost", text, re.IGNORECASE)
-        raise (DeviceLost if lost else DeviceError)(text) from None
-
-
 def _without_subgroups(directive: re.Match[str]) -> str:
     """naga refuses `enable subgroups`, and has the built-ins without it. Lines keep their place."""
     others = re.findall(r"\w+", directive[1] + directive[2])
     return (f"enable {', '.join(others)};" if others else "") + "\n" * directive[0].count("\n")
-
-
-class _Encoder:
-    """Calls inside a pass go straight to the C API, as wgpu-py's wrappers triple their cost.
-
-    wgpu reports their errors when the command buffer is finished.
-    """
-
-    def __init__(self, device: Any, queries: Any) -> None:
-        self._encoder, self._queries = device.create_command_encoder(), queries
-
-    def begin_pass(self, begin_slot: int | None, end_slot: int | None) -> None:
-        slots = {"beginning_of_pass_write_index": begin_slot, "end_of_pass_write_index": end_slot}
-        writes = {name: slot for name, slot in slots.items() if slot is not None}
-        self._pass = self._encoder.begin_compute_pass(
-            timestamp_writes={"query_set": self._queries, **writes} if writes else None
-        )
-        self._raw = self._pass._internal
-
-    def set_pipeline(self, pipeline: Handle) -> None:
-        lib.wgpuComputePassEncoderSetPipeline(self._raw, pipeline[0]._internal)
-
-    def set_group(self, index: int, group: Handle) -> None:
-        lib.wgpuComputePassEncoderSetBindGroup(self._raw, index, group._internal, 0, ffi.NULL)
-
-    def dispatch(self, x: int, y: int, z: int) -> None:
-        lib.wgpuComputePassEncoderDispatchWorkgroups(self._raw, x, y, z)
-
-    def dispatch_indirect(self, buffer: Handle, offset: int) -> None:
-        lib.wgpuComputePassEncoderDispatchWorkgroupsIndirect(self._raw, buffer._internal, offset)
-
-    def end_pass(self) -> None:
-        with _translated():
-            self._pass.end()
-
-    def copy(self, source: Handle, start: int, target: Handle, offset: int, size: int) -> None:
-        self._encoder.copy_buffer_to_buffer(source, start, target, offset, size)
-
-    def copy_rows(
-        self, texture: Handle, first: int, rows: int, target: Handle, offset: int, pitch: int
-    ) -> None:
-        self._encoder.copy_texture_to_buffer(
-            {"texture": texture, "origin": (0, first, 0)},
-            {"buffer": target, "offset": offset, "bytes_per_row": pitch},
-            (texture.width, rows, 1),
-        )
-
-    def clear(self, buffer: Handle) -> None:
-        self._encoder.clear_buffer(buffer)
-
-    def resolve_timestamps(self, count: int, target: Handle) -> None:
-        self._encoder.resolve_query_set(self._queries, 0, count, target, 0)
-
-    def finish(self) -> Handle:
-        with _translated():
-            return self._encoder.finish()
 
 
 class NativeBackend:
@@ -211,19 +141,17 @@ class NativeBackend:
         self._queue, self._unchecked = self._device.queue, options.unchecked
         self.platform = _describe(adapter, self._device)
         self.other_adapters: Sequence[str] = [_label(other) for _, other in found]
-        self.timestamp_period = float(lib.wgpuQueueGetTimestampPeriod(self._queue._internal))
+        self.timestamp_period = calls.timestamp_period(self._device)
         self._queries = None
         if "timestamp-query" in features:
             self._queries = self._device.create_query_set(type="timestamp", count=TIMESTAMP_SLOTS)
 
     async def create_buffer(self, size: int, usage: Usage) -> Handle:
-        with _translated():
-            return self._device.create_buffer(size=size, usage=int(usage))
+        return call(self._device.create_buffer, size=size, usage=int(usage))
 
     async def create_texture(self, format: str, width: int, height: int) -> Handle:
-        with _translated():
-            size = (width, height, 1)
-            return self._device.create_texture(size=size, format=format, usage=TEXTURE_USAGE)
+        size = (width, height, 1)
+        return call(self._device.create_texture, size=size, format=format, usage=TEXTURE_USAGE)
 
     def create_sampler(self, sampler: Sampler) -> Handle:
         return self._device.create_sampler(
@@ -237,16 +165,14 @@ class NativeBackend:
         buffer_or_texture.destroy()
 
     def write_buffer(self, buffer: Handle, data: Array) -> None:
-        with _translated():
-            self._queue.write_buffer(buffer, 0, data)
+        call(self._queue.write_buffer, buffer, 0, data)
 
     def write_texture(self, texture: Handle, data: Array, row_bytes: int) -> None:
-        with _translated():
-            layout = {"bytes_per_row": row_bytes}
-            self._queue.write_texture({"texture": texture}, data, layout, texture.size)
+        layout = {"bytes_per_row": row_bytes}
+        call(self._queue.write_texture, {"texture": texture}, data, layout, texture.size)
 
     async def compile(self, kernel: Kernel) -> Handle:
-        return self._compile(kernel)
+        return call(self._compile, kernel)
 
     async def compile_together(self, kernels: Sequence[Kernel]) -> Mapping[Kernel, Handle]:
         # OpenGL has one context, and wgpu aborts when a thread waits a second for it.
@@ -256,43 +182,33 @@ class NativeBackend:
 
     def _compile(self, kernel: Kernel) -> Handle:
         device = self._device
-        with _translated():
-            module = self._module(_ENABLE.sub(_without_subgroups, kernel.wgsl))
-            layouts = [
-                device.create_bind_group_layout(
-                    entries=[
-                        {
-                            "binding": slot.binding,
-                            "visibility": wgpu.ShaderStage.COMPUTE,
-                            _spelled(slot.kind, "_"): {
-                                _spelled(k, "_"): v for k, v in slot.details
-                            },
-                        }
-                        for slot in slots
-                    ]
-                )
-                for slots in kernel.groups
-            ]
-            pipeline = device.create_compute_pipeline(
-                layout=device.create_pipeline_layout(bind_group_layouts=layouts),
-                compute={
-                    "module": module,
-                    "entry_point": kernel.entry,
-                    "constants": dict(kernel.constants),
-                },
+        wgsl = _ENABLE.sub(_without_subgroups, kernel.wgsl)
+        if self._unchecked:
+            module = calls.unchecked_module(device, wgsl)
+        else:
+            module = device.create_shader_module(code=wgsl)
+        layouts = [
+            device.create_bind_group_layout(
+                entries=[
+                    {
+                        "binding": slot.binding,
+                        "visibility": wgpu.ShaderStage.COMPUTE,
+                        _spelled(slot.kind, "_"): {_spelled(k, "_"): v for k, v in slot.details},
+                    }
+                    for slot in slots
+                ]
             )
+            for slots in kernel.groups
+        ]
+        pipeline = device.create_compute_pipeline(
+            layout=device.create_pipeline_layout(bind_group_layouts=layouts),
+            compute={
+                "module": module,
+                "entry_point": kernel.entry,
+                "constants": dict(kernel.constants),
+            },
+        )
         return pipeline, layouts
-
-    def _module(self, wgsl: str) -> Any:
-        if not self._unchecked:
-            return self._device.create_shader_module(code=wgsl)
-        # wgpu-py has no wrapper for the call that turns the run-time checks off.
-        source = _api.new_struct_p("WGPUShaderSourceWGSL *", code=_api.to_c_string_view(wgsl))
-        source.chain.sType = lib.WGPUSType_ShaderSourceWGSL
-        descriptor = ffi.new("WGPUShaderModuleDescriptor *")
-        descriptor.nextInChain = ffi.cast("WGPUChainedStruct *", source)
-        raw = _api.libf.wgpuDeviceCreateShaderModuleTrusted(self._device._internal, descriptor, 0)
-        return _api.GPUShaderModule("", raw, self._device)
 
     def bind(
         self, pipeline: Handle, index: int, entries: Mapping[int, tuple[str, Handle]]
@@ -302,48 +218,26 @@ class NativeBackend:
                 return {"buffer": handle}
             return handle if kind == "sampler" else handle.create_view()
 
-        with _translated():
-            return self._device.create_bind_group(
-                layout=pipeline[1][index],
-                entries=[{"binding": n, "resource": resource(*e)} for n, e in entries.items()],
-            )
+        return call(
+            self._device.create_bind_group,
+            layout=pipeline[1][index],
+            entries=[{"binding": n, "resource": resource(*e)} for n, e in entries.items()],
+        )
 
-    def encoder(self) -> _Encoder:
-        return _Encoder(self._device, self._queries)
+    def encoder(self) -> calls.Encoder:
+        return calls.Encoder(self._device, self._queries)
 
     def submit(self, commands: Handle) -> None:
-        with _translated():
-            self._queue.submit([commands])
+        calls.submit(self._device, commands)
 
     async def wait(self) -> None:
-        with _translated():
-            self._device._poll_wait()
+        calls.wait(self._device)
 
     async def read(self, buffer: Handle, into: Array) -> None:
-        # wgpu-py's `map_sync` hands the wait to a thread, which costs more than the wait itself.
-        done, size = ffi.new("WGPUMapAsyncStatus *"), into.nbytes
-        callback = {"mode": lib.WGPUCallbackMode_AllowProcessEvents, "callback": _on_mapped}
-        with _translated():
-            _api.libf.wgpuBufferMapAsync(
-                buffer._internal, lib.WGPUMapMode_Read, 0, size, {**callback, "userdata1": done}
-            )
-            while not done[0]:
-                self._device._poll_wait()
-            if done[0] != lib.WGPUMapAsyncStatus_Success:
-                raise DeviceLost("the device was lost: a buffer could not be read back")
-            mapped = lib.wgpuBufferGetConstMappedRange(buffer._internal, 0, size)
-            ffi.memmove(into, mapped, size)
-            _api.libf.wgpuBufferUnmap(buffer._internal)
+        calls.read(self._device, buffer, into)
 
     def close(self) -> None:
         self._device.destroy()
-
-
-def _store_status(status: int, _message: Any, done: Any, _unused: Any) -> None:
-    ffi.cast("WGPUMapAsyncStatus *", done)[0] = status
-
-
-_on_mapped = ffi.callback("void(WGPUMapAsyncStatus, WGPUStringView, void *, void *)", _store_status)
 
 
 async def open_native(options: Options) -> NativeBackend:
