@@ -1,4 +1,4 @@
-"""The portrait, on curves measured on an H100 and on made-up curves with known faults."""
+"""The portrait, on curves measured on real cards and on made-up curves with known faults."""
 
 import random
 from pathlib import Path
@@ -68,6 +68,23 @@ def test_an_h100(h100):
     }
     assert bandwidth_levels(h100)[-2].fits == 32 * MiB
     assert latency_levels(h100)[-2].fits == 24 * MiB
+
+
+def test_the_shelf_where_an_h200s_first_cache_fades_is_no_level():
+    h200 = Run.model_validate_json(Path(__file__).with_name("h200_caches.json").read_bytes())
+    assert 768 * KiB in [level.fits for level in bandwidth_levels(h200)]
+    assert lines(h200) == {
+        "Cache level 1": "ends between 128 KiB and 256 KiB; bandwidth 31.4 TB/s, latency 26.0 ns",
+        "Cache level 2": "ends between 24 MiB and 48 MiB; bandwidth 9.78 TB/s, latency 149 ns",
+        "Beyond level 2": "bandwidth 4.71 TB/s, latency 358 ns",
+    }
+
+
+def test_a_bandwidth_step_past_the_end_of_the_latency_curve_stays():
+    bandwidth = results("cache-bandwidth", "size", staircase(64 * KiB, 8 * MiB, base=1e-12))
+    short = {size: cost for size, cost in staircase(64 * KiB).items() if size <= 8 * MiB}
+    found = lines(run_of(bandwidth, results("memory-latency", "size", short)))
+    assert found["Cache level 2"].startswith("ends between 8 MiB and 12 MiB")
 
 
 def test_a_sweep_that_ends_inside_a_cache_does_not_name_it(h100):

@@ -91,6 +91,8 @@ def _caches(run: Run) -> list[Finding]:
     caches = _pair(bandwidths[:-1], latencies[:-1])
     # On a CPU, other processes can slow a stretch of one curve, which then looks like a step.
     doubtful = run.platform.adapter_type == "software" and not all(map(all, caches))
+    # Bandwidth has shelves where a cache fades out. Latency has none, so it decides.
+    caches = [(b, t) for b, t in caches if t or (b and not _covers(latencies, b))]
     if doubtful or not caches:
         return [Finding("Cache levels", NOT_VISIBLE)]
     findings = []
@@ -103,6 +105,11 @@ def _caches(run: Run) -> list[Finding]:
     bandwidth, latency = caches[-1]
     beyond = _speeds(bandwidth and bandwidths[-1], latency and latencies[-1])
     return [*findings, Finding(f"Beyond level {len(caches)}", beyond)]
+
+
+def _covers(levels: list[Level], step: Level) -> bool:
+    """Whether a curve with these levels runs from before the step to past it."""
+    return bool(levels) and levels[0].first <= step.fits < levels[-1].fits
 
 
 def _pair(
