@@ -152,12 +152,6 @@ def test_a_run_keeps_its_colour_where_another_is_absent():
     assert "only in new" in notes(alone)
 
 
-def test_an_uploaded_run_takes_its_plots_from_the_caller():
-    full = run(*grid(n=[1, 2]), plots=[Plot(title="Declared", x="n")])
-    bare = full.model_copy(update={"benchmarks": {}})
-    assert [chart.title for chart in charts(bare, benchmarks=full.benchmarks)] == ["Declared"]
-
-
 def test_too_many_panels_are_cut_and_said():
     spec = spec_of(
         run(

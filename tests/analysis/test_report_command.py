@@ -12,6 +12,7 @@ from support import machine
 from support.cli import uwgpu
 from support.runs import grid, result, run, saved
 from uwgpu import Plot, UsageError
+from uwgpu.analysis import described, headlines
 from uwgpu_cli.report import report
 
 ODD = "</script><img src=x onerror=alert(1)>'\"\\ {{7*7}} \x1b"
@@ -146,3 +147,15 @@ def test_bad_requests_are_refused_and_nothing_is_lost(odd, tmp_path):
         with pytest.raises(UsageError, match=cause):
             report(runs, output, plot)
     assert kept.read_text() == "earlier"
+
+
+def test_a_run_from_a_server_gets_the_installed_declarations(tmp_path):
+    probe = [result(size * 1e-9, "memory-latency", {"size": size}, unit="s") for size in (4, 8)]
+    downloaded = run(*probe, result(1, "someones-own")).model_copy(update={"benchmarks": {}})
+    files = saved(tmp_path, downloaded=downloaded)
+    report(files, tmp_path / "plots.svg")
+    title = library.benchmarks()["memory-latency"].plots[0].title
+    assert title in (tmp_path / "plots.svg").read_text(encoding="utf-8")
+    assert [headline.name for headline in headlines(described(downloaded))] == ["someones-own"]
+    own = run(*probe)
+    assert described(own).benchmarks["memory-latency"].group == "custom"

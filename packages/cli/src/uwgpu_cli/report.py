@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from uwgpu import Results, UsageError, UwgpuError
+from uwgpu.analysis import described
 from uwgpu.files import write_atomically
 
 from .reports.content import Report
@@ -47,7 +48,7 @@ def report(
         raise UsageError(f"images {_INSTALL}")
     if output.exists() and any(path.exists() and path.samefile(output) for path in runs):
         raise UsageError(f"cannot write {output}: it is one of the runs")
-    content = Report([Results.load(path) for path in runs], _names(runs), plot)
+    content = Report([described(Results.load(path)) for path in runs], _names(runs), plot)
     try:
         write_atomically(output, _render(content, kind, can_draw))
     except OSError as error:

@@ -1,6 +1,7 @@
 """What runs say: charts, comparisons and headline figures. Pure, and free of I/O."""
 
 from .comparison import Comparison, Failure, Pair, compare
+from .declarations import described
 from .headline import Headline, headlines
 from .labels import describe_platform, label_runs, platform_facts
 from .plots import Chart, charts
@@ -19,6 +20,7 @@ __all__ = [
     "charts",
     "compare",
     "describe_platform",
+    "described",
     "headlines",
     "label_runs",
     "platform_facts",

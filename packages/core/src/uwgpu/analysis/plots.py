@@ -48,17 +48,14 @@ def charts(
     runs: Run | Sequence[Run],
     *,
     names: Sequence[str] | None = None,
-    benchmarks: Mapping[str, BenchmarkInfo] | None = None,
 ) -> list[Chart]:
     """Every chart that these runs fill, with the runs overlaid.
 
     A swept benchmark gets its declared plots, or a default one. The others share bar charts, one
-    for each unit, which come first. `names` labels the runs. `benchmarks` supplies the
-    declarations that an uploaded run lacks.
+    for each unit, which come first. `names` labels the runs.
     """
     runs = [runs] if isinstance(runs, Run) else runs
     known = {name: info for run in runs for name, info in run.benchmarks.items()}
-    known = {**(benchmarks or {}), **known}
     grouped = {
         label: by_benchmark(run.results)
         for label, run in zip(label_runs(runs, names), runs, strict=True)

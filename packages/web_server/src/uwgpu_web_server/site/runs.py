@@ -16,9 +16,7 @@ from .shown import charts_reply
 
 def described_run(queries: Queries, run_id: str) -> Run:
     """A stored run, with the declarations that its upload left out."""
-    run = queries.run(run_id)
-    names = {result.benchmark for result in run.results} & queries.benchmarks.keys()
-    return run.model_copy(update={"benchmarks": {n: queries.benchmarks[n].info for n in names}})
+    return analysis.described(queries.run(run_id), queries.benchmarks)
 
 
 def chart_names(runs: Sequence[Run]) -> list[str]:

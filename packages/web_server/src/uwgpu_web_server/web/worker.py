@@ -117,9 +117,11 @@ def run_json() -> str:
 @call
 def open_run(data: bytes) -> dict[str, Any]:
     """Validates a run file, and makes it the current run."""
+    from uwgpu import analysis
+
     if _state.measuring:
         raise UsageError("a run is under way; stop it first")
-    opened = _state.run = parse_run(data)
+    opened = _state.run = analysis.described(parse_run(data))
     return {**describe_device(opened.platform), "rows": rows_of(opened)}
 
 
@@ -145,10 +147,9 @@ def charts(width: int = 720) -> list[dict[str, Any]]:
     """The current run's plots, as Vega-Lite specs."""
     from uwgpu import analysis
 
-    declared = {name: benchmark.info for name, benchmark in uwgpu.benchmarks().items()}
     return [
         {"title": chart.title, "benchmark": chart.benchmark, "spec": chart.spec(width)}
-        for chart in analysis.charts(current_run(), benchmarks=declared)
+        for chart in analysis.charts(current_run())
     ]
 
 
