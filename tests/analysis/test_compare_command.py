@@ -27,6 +27,11 @@ def test_the_table_and_the_gate(files):
     assert gated.endswith("2 failed at --fail-over 5\n")
 
 
+def test_a_newly_wrong_result_fails_the_gate_though_nothing_has_a_rate(tmp_path):
+    files = saved(tmp_path, base=run(result(status="skipped")), new=run(result(status="wrong")))
+    assert "is now wrong" in uwgpu("compare", *files, "--fail-over", 5, status=1).stdout
+
+
 def test_a_file_saved_by_powershell_reads_the_same(files):
     clean = uwgpu("compare", *files).stdout
     for path, encoding in zip(files, ("utf-16", "utf-8-sig"), strict=True):

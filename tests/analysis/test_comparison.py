@@ -43,17 +43,23 @@ def test_what_fails_a_tight_gate_is_not_called_the_same():
     assert tight.pairs[0].verdict == "slower"
 
 
-@pytest.mark.parametrize("status", ["unverified", "skipped", "wrong", "error"])
-def test_leaving_ok_fails_the_gate(status):
-    good, other = run(result()), run(result(status=status))
-    assert reasons(good, other) == [f"was ok, is now {status}"]
-    assert not reasons(other, good)
-    assert not reasons(other, other)
+@pytest.mark.parametrize(
+    ("was", "failing"),
+    [
+        ("ok", {"unverified", "skipped", "wrong", "error", "missing"}),
+        ("unverified", {"skipped", "wrong", "error", "missing"}),
+        ("skipped", {"wrong", "error"}),
+        ("wrong", {"error"}),
+        ("error", {"wrong"}),
+        ("absent", {"wrong", "error"}),
+    ],
+)
+def test_which_changes_of_status_fail(was, failing):
+    def having(status):
+        return run() if status in ("absent", "missing") else run(result(status=status))
 
-
-def test_only_a_missing_ok_result_fails():
-    base = run(result(), result(1, "gone"), result(1, "never", status="skipped"))
-    assert reasons(base, run(result())) == ["was ok, is now missing"]
+    for now in ("ok", "unverified", "skipped", "wrong", "error", "missing"):
+        assert reasons(having(was), having(now)) == [f"was {was}, is now {now}"] * (now in failing)
 
 
 @pytest.mark.parametrize(

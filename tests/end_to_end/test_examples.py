@@ -65,18 +65,18 @@ def test_the_gate_passes_an_unchanged_kernel_and_stops_a_slow_or_wrong_one(adapt
         git = [program("git"), *author, *command]
         subprocess.run(git, cwd=tmp_path, check=True, capture_output=True)
 
-    def gate():
+    def gate(*options):
         # The margin is wide, as the machine may be busy; the planted slowdown is wider still.
         script = [program("sh"), EXAMPLES / "gate" / "gate.sh", "HEAD", "saxpy.py", "90"]
         env = {
             **os.environ,
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         }
-        command = [*script, "--adapter", adapter, "--quick", "--dispatch-ms", "0.5"]
+        command = [*script, "--adapter", adapter, "--quick", "--dispatch-ms", "0.5", *options]
         return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, encoding="utf-8")
 
-    done = gate()
-    assert done.returncode == 0 and "| saxpy" in done.stdout, done.stderr
+    done = gate("-w", "32", "--sweep", "--param=workgroup=128", "--samples", "10")
+    assert done.returncode == 0 and done.stdout.count("| saxpy") == 2, done.stderr
     fast = "y[i] = a * x[i] + y[i];"
     slow = "var v = x[i]; for (var k = 0; k < 2000; k++) { v = max(sin(v) - 9.0, x[i]); }"
     replace(kernel, fast, f"{slow} y[i] = a * v + y[i];")

@@ -8,7 +8,7 @@ import typer
 from rich.text import Text
 
 from uwgpu import Result, Results, UsageError
-from uwgpu.analysis import Comparison, Pair, describe_platform
+from uwgpu.analysis import Comparison, Pair, describe_platform, described
 from uwgpu.analysis import compare as compare_runs
 from uwgpu.analysis.labels import one_line
 from uwgpu.results import describe_point, format_outcome
@@ -40,7 +40,7 @@ def compare(
         typer.Option(
             metavar="PERCENT",
             help="Exit 1 if a whole range is more than this below the baseline's rate, or if a "
-            "result that was ok is now anything else or missing.",
+            "result stops being ok, loses its rate, or is newly wrong or an error.",
         ),
     ] = None,
     form: Annotated[
@@ -56,9 +56,10 @@ def compare(
     The speed is NEW's over BASE's, with its range. Above 1 is better, for a latency too.
     """
     percent = None if fail_over is None else _read_percent(fail_over)
-    before, after = Results.load(base), Results.load(new)
+    before, after = described(Results.load(base)), described(Results.load(new))
     comparison = compare_runs(before, after, fail_over=percent)
-    if not any(pair.base.value or pair.new.value for pair in comparison.pairs):
+    rated = any(pair.base.value or pair.new.value for pair in comparison.pairs)
+    if not (rated or (comparison.pairs and comparison.failures)):
         raise UsageError(_why_no_pair(comparison, base, new))
     lists = {
         "Runs": [

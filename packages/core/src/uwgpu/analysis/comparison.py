@@ -14,6 +14,7 @@ from .ranges import Ratio, Verdict, ratio
 
 TOLERANCE = 2.0
 """Percent within which two results count as the same."""
+_BROKEN = ("wrong", "error")
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Pair:
 @dataclass(frozen=True)
 class Failure:
     result: Result
-    """The baseline's."""
+    """The baseline's, if it has one."""
     reason: str
 
 
@@ -54,7 +55,8 @@ def compare(base: Run, new: Run, *, fail_over: float | None = None) -> Compariso
     """Pairs the results whose benchmark, version, parameters and unit agree.
 
     With `fail_over`, a result fails if its whole range lies more than that many percent below the
-    baseline's rate, or if it was `ok` and is now anything else or missing.
+    baseline's rate, if it is no longer `ok`, if it loses its rate or goes missing with one, or if
+    it is newly `wrong` or `error`.
     """
     if fail_over is not None and not 0 <= fail_over < float("inf"):
         raise UsageError(f"fail-over takes a percentage of 0 or more, not {fail_over:g}")
@@ -73,7 +75,7 @@ def compare(base: Run, new: Run, *, fail_over: float | None = None) -> Compariso
         *_platform_differences(base.platform, new.platform),
         *_definition_differences(only_base, only_new),
     ]
-    failures = [] if fail_over is None else list(_failures(pairs, only_base, fail_over))
+    failures = [] if fail_over is None else list(_failures(pairs, only_base, only_new, fail_over))
     return Comparison(pairs, only_base, only_new, differences, failures)
 
 
@@ -146,13 +148,14 @@ def _definition_differences(only_base: Sequence[Result], only_new: Sequence[Resu
 
 
 def _failures(
-    pairs: Sequence[Pair], missing: Sequence[Result], percent: float
+    pairs: Sequence[Pair], missing: Sequence[Result], added: Sequence[Result], percent: float
 ) -> Iterator[Failure]:
     for pair in pairs:
-        if pair.base.status == "ok" != pair.new.status:
-            yield Failure(pair.base, f"was ok, is now {pair.new.status}")
+        was, now = pair.base.status, pair.new.status
+        lost_rate = pair.base.value and not pair.new.value
+        if was != now and (was == "ok" or lost_rate or now in _BROKEN):
+            yield Failure(pair.base, f"was {was}, is now {now}")
         elif pair.ratio and pair.ratio.high < 1 - percent / 100:
             yield Failure(pair.base, f"at least {100 * (1 - pair.ratio.high):.1f}% slower")
-    for result in missing:
-        if result.status == "ok":
-            yield Failure(result, "was ok, is now missing")
+    yield from (Failure(r, f"was {r.status}, is now missing") for r in missing if r.value)
+    yield from (Failure(r, f"was absent, is now {r.status}") for r in added if r.status in _BROKEN)
