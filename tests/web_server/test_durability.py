@@ -211,3 +211,7 @@ def test_a_backup_under_load_restores_whole_runs(tmp_path):
     damaged = server_command("restore", backup, "--db", tmp_path / "other.duckdb")
     assert (damaged.returncode, damaged.stderr.count("\n")) == (1, 1)
     assert not (tmp_path / "other.duckdb").exists()
+    backup.write_text("no database")
+    said = server_command("restore", backup, "--db", tmp_path / "other.duckdb").stderr
+    assert "not a valid DuckDB database" in said
+    assert ".tmp" not in said + damaged.stderr

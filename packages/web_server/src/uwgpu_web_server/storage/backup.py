@@ -74,7 +74,7 @@ def _install(source: BinaryIO, target: Path, called: str) -> int:
         if taken.exists():
             raise CannotStart(f"{taken} exists; move it away, or name another file")
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid4().hex}.tmp")
+    draft = target.resolve().with_name(f".{uuid4().hex}.tmp")
     try:
         with draft.open("xb") as file:
             shutil.copyfileobj(source, file, _CHUNK)
@@ -82,6 +82,11 @@ def _install(source: BinaryIO, target: Path, called: str) -> int:
             os.fsync(file.fileno())
         runs = verify(draft, called)
         draft.replace(target)
+    except CannotStart as error:
+        # The draft's name means nothing to the reader.
+        raise CannotStart(str(error).replace(str(draft), called)) from None
+    except OSError as error:
+        raise CannotStart(f"cannot copy {called} to {target}: {error.strerror or error}") from None
     finally:
         draft.unlink(missing_ok=True)
     return runs
