@@ -56,7 +56,7 @@ def test_an_export_is_everything_unless_it_is_filtered_like_the_statistics(api):
         make_result(1),
         make_result(2, params={"workgroup": 8}),
         make_result(3, quick=True),
-        make_result(4, resolved={"size": MiB}),
+        make_result(4, params={"size": MiB}),
         make_result(5, unchecked=True),
         make_result(6, version=9),
         make_result(7, "matmul"),
@@ -76,6 +76,15 @@ def test_an_export_is_everything_unless_it_is_filtered_like_the_statistics(api):
         assert len(found) == stats["count"]
         assert max(found) == max(row["best"] for row in stats["by_params"])
     assert api.get("/export.csv", 422, param="workgroup=8")["field"] == "param"
+
+
+def test_a_benchmark_that_is_neither_known_nor_stored_is_refused(api):
+    api.share(make_run(make_result(1, "someones-own")))
+    for kind in ("csv", "parquet"):
+        problem = api.get(f"/export.{kind}", 422, benchmark="matmull")
+        assert problem["field"] == "benchmark" and "'matmul'" in problem["error"]
+    assert len(parquet_rows(api, benchmark="someones-own")) == 1
+    assert parquet_rows(api, benchmark="matmul") == []
 
 
 def test_few_downloads_run_at_once_and_an_abandoned_one_makes_room(api):

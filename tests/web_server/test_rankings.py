@@ -47,8 +47,8 @@ def test_for_a_latency_lower_is_better(api):
 
 
 def test_auto_results_rank_together_and_show_their_sizes(api):
-    results = [make_result(resolved={"size": size}) for size in (GiB, 256 * MiB, GiB)]
-    api.share(make_run(*results, make_result(params={"size": GiB})))
+    runs = [make_run(make_result(resolved={"size": size})) for size in (GiB, 256 * MiB, GiB)]
+    api.share(*runs, make_run(make_result(params={"size": GiB})))
     auto, explicit = api.stats()["by_params"]
     assert (auto["count"], auto["sizes"]) == (3, [{"size": 256 * MiB}, {"size": GiB}])
     assert (explicit["count"], explicit["sizes"]) == (1, [])
@@ -103,6 +103,7 @@ def test_filters_and_their_choices(api):
         ({"device": "card a"}, 2),
         ({"backend": "WebGPU", "os": ""}, 2),
         ({"os": "Linux", "host": "native"}, 2),
+        ({"host": "Native"}, 3),
         ({"browser": "firefox"}, 2),
         ({"browser": "Firefox 154"}, 1),
         ({"device": "' OR 1=1 --"}, 0),
@@ -161,6 +162,13 @@ def test_a_run_ranks_alike_before_and_after_it_is_shared(api):
     assert api.get(f"/runs/{run['id']}/ranks") == before
 
 
+def test_a_repeat_within_a_run_has_no_rank_and_says_why(api):
+    receipt = api.share(make_run(make_result(), make_result()))
+    first, repeat = api.get(f"/runs/{receipt['id']}/ranks")["ranks"]
+    assert (first["position"], repeat["position"], api.stats()["count"]) == (1, None, 1)
+    assert repeat["reason"] == receipt["unranked"][0]["reason"]
+
+
 def sweep(values, benchmark="buffer-to-buffer", **params):
     return [make_result(v, benchmark, {"workgroup": w, **params}) for w, v in values.items()]
 
@@ -197,6 +205,30 @@ def test_scores_compare_like_with_like(api):
     assert medians(COPY) == [0.75, 1]
     assert medians(COPY, param=["size=1GiB", "workgroup=64"]) == [0.5, 1]
     assert medians("/benchmarks/dispatch-overhead") == [0.5, 1]
+
+
+def test_a_recommendation_is_for_one_variant(api):
+    tiled = sweep({"16x16": 8e12, "16x8": 9e12}, "matmul")
+    naive = sweep({"16x16": 1e12, "16x8": 1e12, "32x8": 2e12}, "matmul", variant="naive")
+    api.share(make_run(*tiled, *naive))
+
+    def advice(**query):
+        answer = api.get("/benchmarks/matmul/recommendation", **query)
+        return answer["recommended"], len(answer["scores"]), answer["held"]
+
+    assert advice() == ("16x8", 2, {"variant": "tiled"})
+    assert advice(param="variant=naive") == ("32x8", 3, {"variant": "naive"})
+    assert advice(axis="variant") == ("tiled", 2, {})
+
+
+@pytest.mark.parametrize("status", ["wrong", "error", "skipped"])
+def test_a_size_that_fails_at_some_points_is_not_recommended(api, status):
+    failed = make_result(None, params={"workgroup": 128, "size": 2 * GiB}, status=status)
+    fine = sweep({64: 1e9, 128: 2e9}, size=GiB) + sweep({64: 1e9}, size=2 * GiB)
+    api.share(make_run(*fine, failed))
+    answer = api.get(f"{COPY}/recommendation")
+    assert [score["skipped"] for score in answer["scores"]] == [0, 0.5]
+    assert answer["recommended"] == 64
 
 
 def test_devices_are_ranked_at_default_points(api):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlencode
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from ..base import Key, Label, Model, Name
 
@@ -44,6 +44,11 @@ class Filters(Query):
     quick: bool = Field(False, description="Also count `--quick` runs.")
     small: bool = Field(False, description="Also count peak bandwidths from under 128 MiB.")
     unchecked: bool = Field(False, description="Count unchecked shaders instead of checked ones.")
+
+    @field_validator("host", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: object) -> object:
+        return given.lower() if isinstance(given, str) else given
 
 
 class BenchmarkFilters(Filters):

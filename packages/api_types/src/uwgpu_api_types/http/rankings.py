@@ -83,13 +83,15 @@ class Score(Model):
     p10: float | None
     """Nine runs in ten do at least this well. Null, like the median, if it never ran."""
     skipped: float
-    """The share of runs in which it had no rate: skipped, wrong or failed."""
+    """The share of a run's points at which it was skipped, wrong or failed; the mean over runs."""
     runs: int
 
 
 class Recommendation(Model):
     benchmark: str
     axis: str
+    held: Values
+    """The other parameters that it is for: those of `param`, and each choice's default."""
     runs: int
     """The runs that tried two values or more."""
     scores: list[Score]

@@ -1,5 +1,6 @@
 """The questions by name, with their cache. Answers are shared: copy one before changing it."""
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 from uuid import UUID
@@ -48,6 +49,9 @@ HEADLINES = (
     "scan",
     "dispatch-overhead",
 )
+
+_LATE = Rank(reason="this server did not know the benchmark when the run arrived")
+_REPEAT = Rank(reason="an earlier result of the run has the same parameters")
 
 
 class Queries:
@@ -123,9 +127,13 @@ class Queries:
             stored = self._stored(run_id)
             software = stored.run.platform.adapter_type == "software"
             found = self._ranks(stored.run.results, software, filters, stored.number)
-            late = Rank(reason="this server did not know the benchmark when the run arrived")
-            pairs = zip(found, stored.ranked, strict=True)
-            return [rank if ranked or rank.reason else late for rank, ranked in pairs]
+            placed = {r.key for r in itertools.compress(stored.run.results, stored.ranked)}
+            return [
+                rank if ranked or rank.reason else _REPEAT if result.key in placed else _LATE
+                for result, rank, ranked in zip(
+                    stored.run.results, found, stored.ranked, strict=True
+                )
+            ]
 
         return self._cache.get(("ranks", str(run_id), repr(filters)), compute)
 
@@ -142,7 +150,11 @@ class Queries:
         return ranks(self._database, self.benchmarks, [(point, value)], filters)[0]
 
     def export(self, query: ExportQuery) -> Export:
-        return Export(self._database, query, self.benchmarks.get(query.benchmark or ""))
+        name = query.benchmark or ""
+        # Results of benchmarks that are not ranked here are stored all the same.
+        if name and name not in self.benchmarks and not self._ask(runs.any_of, name):
+            raise Refusal(422, str(unknown("benchmark", name, self.benchmarks)), "benchmark")
+        return Export(self._database, query, self.benchmarks.get(name))
 
     def _ranks(
         self, results: Sequence[Result | Entry], software: bool, filters: Filters, run: int = 0

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from uwgpu import Benchmark
-from uwgpu.axes import AUTO
+from uwgpu.axes import AUTO, Choice
 from uwgpu.errors import unknown
 from uwgpu_api_types import Value
 from uwgpu_api_types.http import BenchmarkFilters, Recommendation, Score
@@ -22,13 +22,18 @@ def recommend(
 ) -> Recommendation:
     """Scores are shares of the best value in the same run, at the same other parameters.
 
-    A run that sweeps other axes too has one score for a value: the mean of its shares. The
-    axis's own `param` filter is ignored, as it would leave nothing to compare.
+    A `Choice` picks another kernel, with values of its own, so it is held at its default unless
+    `param` names it. A run that sweeps the remaining axes has one score for a value, the mean of
+    its shares, and one share of points at which it failed. The axis's own `param` filter is
+    ignored, as it would leave nothing to compare.
     """
     if axis not in benchmark.axes:
         raise Refusal(422, str(unknown("axis", axis, benchmark.axes)), "axis")
     scope = Scope.of_benchmark(benchmark, filters.model_copy(update={"param": []}))
-    scope.require_params({k: v for k, v in chosen_params(benchmark, filters).items() if k != axis})
+    held = {name: a.default for name, a in benchmark.axes.items() if isinstance(a, Choice)}
+    held |= chosen_params(benchmark, filters)
+    held.pop(axis, None)
+    scope.require_params(held)
     speed = "1 / value" if benchmark.unit == "s" else "value"
     rows = database.rows(
         f"""
@@ -38,19 +43,20 @@ def recommend(
                    dense_rank() OVER (ORDER BY json_merge_patch(params, $drop), quick) AS rest
             FROM {scope.points}
         ), tried AS MATERIALIZED (
-            SELECT run, rest, choice, max({speed}) AS speed FROM results JOIN split ON point = id
+            SELECT run, rest, choice, max({speed}) AS speed, bool_or(value IS NULL) AS failed
+            FROM results JOIN split ON point = id
             WHERE platform IN (SELECT id FROM {scope.platforms}) GROUP BY ALL
         ), sweeps AS (
             SELECT run, rest, max(speed) AS best FROM tried GROUP BY ALL
             HAVING count(*) > 1 AND best IS NOT NULL
         ), scores AS MATERIALIZED (
-            SELECT run, choice, avg(speed / best) AS score
+            SELECT run, choice, avg(speed / best) AS score, avg(failed::INTEGER) AS failures
             FROM tried JOIN sweeps USING (run, rest) GROUP BY ALL
         )
         SELECT text, median, p10, skipped, runs, (SELECT count(DISTINCT run) FROM scores)
         FROM (
             SELECT choice, median(score) AS median, quantile_cont(score, 0.1) AS p10,
-                   1 - count(score) / count(*) AS skipped, count(*) AS runs
+                   avg(failures) AS skipped, count(*) AS runs
             FROM scores GROUP BY choice
         ) JOIN (SELECT DISTINCT choice, text FROM split) USING (choice)
         ORDER BY runs DESC, text LIMIT {_MAX_SCORES}""",
@@ -67,6 +73,7 @@ def recommend(
     return Recommendation(
         benchmark=benchmark.name,
         axis=axis,
+        held=held,
         runs=rows[0][-1] if rows else 0,
         scores=scores,
         recommended=_safest(scores),

@@ -27,6 +27,12 @@ def recent(database: Database, limit: int) -> RecentRuns:
     return RecentRuns(total=rows[0][0] if rows else 0, runs=runs)
 
 
+def any_of(database: Database, benchmark: str) -> bool:
+    """Whether some run has a result of this name."""
+    found = "SELECT run FROM results WHERE benchmark = $name LIMIT 1"
+    return bool(database.rows(found, {"name": benchmark}))
+
+
 def curves(
     database: Database,
     known: Mapping[str, Benchmark],
