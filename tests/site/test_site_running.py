@@ -3,7 +3,7 @@
 import json
 import re
 
-from playwright.sync_api import expect
+from playwright.sync_api import Dialog, expect
 
 from support.server import make_result, make_run
 from uwgpu_api_types import parse_run
@@ -109,6 +109,19 @@ def test_a_link_only_preselects_and_a_failed_upload_is_retried(visit, site):
     assert [(state, axes[:12]) for _, _, state, axes in rows] == [
         ("ok", f"workgroup={size}") for size in (64, 16, 32)
     ]
+
+    # Neither a refusal to discard the run nor a typo loses it.
+    page.locator("[name='run.workgroup']").fill("typo")
+    asked = []
+    for answer in (Dialog.dismiss, Dialog.accept):
+        expect(page.locator("#problem")).to_be_hidden()
+        page.once("dialog", lambda dialog, to=answer: (asked.append(dialog.message), to(dialog)))
+        visit.press("Run")
+    expect(page.locator("#problem")).to_contain_text("'typo' is not a number")
+    assert len(asked) == 2 and "was not shared" in asked[0]
+    assert visit.rows() == rows
+    expect(page.locator("#status")).to_have_text("Finished.")
+
     page.route("**/api/v1/runs", lose_the_reply, times=1)
     visit.press("Retry sharing")
     expect(problem).to_contain_text("the server did not answer")
@@ -122,6 +135,12 @@ def test_a_link_only_preselects_and_a_failed_upload_is_retried(visit, site):
     assert len({(sent.post_data, sent.headers["delete-secret"]) for sent in visit.sent}) == 1
     assert site.get("/api/v1/runs").json()["total"] == 1
     assert page.locator("#secret").text_content() == visit.sent[0].headers["delete-secret"]
+
+    page.locator("[name='run.workgroup']").fill("16")
+    visit.press("Run")
+    expect(page.locator("#rows tr")).to_have_count(1)
+    assert visit.rows()[0][2] == "ok"
+    expect(page.locator("#shared")).to_be_hidden()
     visit.go("/benchmarks/count-up?software=true")
     expect(page.locator("#recommended")).to_have_text(re.compile("^(16|32|64)$"))
     visit.await_charts()

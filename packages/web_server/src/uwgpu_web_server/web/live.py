@@ -63,7 +63,8 @@ class Table:
 
     def _parameters(self, index: int, resolved: Mapping[str, Value]) -> str:
         point = self._points[index]
-        return format_settings({**point.params, **resolved}, point.benchmark.info.byte_axes)
+        pending = point.without_rate("skipped", "").model_copy(update={"resolved": resolved})
+        return format_settings(pending.settings, point.benchmark.info.byte_axes)
 
     def update(self, event: events.Event) -> dict[str, Any] | None:
         """What a page should show of an event, if anything."""

@@ -9,6 +9,10 @@ const REOPENED =
   "The GPU device was lost or ran out of memory. The results that it hit say so, " +
   "and the run goes on with a new device.";
 
+const DISCARD =
+  "Your last run was not shared: its upload failed. Discard it? " +
+  "Cancel to retry sharing, or to download it first.";
+
 const form = $("setup");
 const axes = [...form.querySelectorAll("[name^='run.']")];
 const controls = ["run", "run-and-share", "file", "share", "rank"].map($).filter(Boolean);
@@ -38,6 +42,8 @@ async function exclusively(task) {
     setBusy(false);
   }
 }
+
+const mayReplace = () => !undelivered || confirm(DISCARD);
 
 function notice(text) {
   if ([...$("notices").children].some((shown) => shown.textContent === text)) return;
@@ -95,7 +101,7 @@ function selection() {
 }
 
 /** Resolves to whether the run went to its end. */
-async function measure(selected) {
+async function measure(selected, onPlanned) {
   let [stopped, devices] = [false, 0];
   const stopping = new Promise((resolve) => ($("stop").onclick = resolve));
   stopping.then(() => (stopped = true));
@@ -103,6 +109,7 @@ async function measure(selected) {
   if (stopped) return false;
   const running = python().call("run", selected, (item) => {
     if (item.kind === "planned") {
+      onPlanned();
       $("status").textContent = "Measuring. Keep this tab in front.";
       showRows(item.rows);
     } else if (item.kind === "device") {
@@ -129,17 +136,25 @@ async function run(andShare) {
   if (!selected.names.length && !selected.groups.length) {
     return say("problem", "Choose at least one group to measure.");
   }
-  begin("Your results", "Loading the harness, up to 15 MB on a first visit…");
-  $("progress").removeAttribute("value");
-  $("progress").hidden = $("stop").hidden = false;
-  let finished = false;
+  if (!mayReplace()) return;
+  let [begun, finished] = [false, false];
+  const beginOnce = () => {
+    if (begun) return;
+    begun = true;
+    begin("Your results", "Loading the harness, up to 15 MB on a first visit…");
+    $("progress").removeAttribute("value");
+    $("progress").hidden = $("stop").hidden = false;
+  };
+  // An earlier run stays until the selection has proved valid.
+  if ($("afterwards").hidden) beginOnce();
   try {
-    finished = await measure(selected);
+    finished = await measure(selected, beginOnce);
   } catch (error) {
     complain(error);
     $("output").hidden = !$("measured-on").textContent;
     $("problem").scrollIntoView({ block: "center" });
   }
+  if (!begun) return;
   if (document.activeElement === $("stop")) $("output-title").focus();
   $("progress").hidden = $("stop").hidden = $("paused").hidden = true;
   await conclude(finished ? "Finished." : "Stopped.");
@@ -147,6 +162,7 @@ async function run(andShare) {
 }
 
 async function open(file) {
+  if (!mayReplace()) return;
   let opened;
   try {
     const limit = $("file").dataset.limit;
