@@ -132,6 +132,7 @@ def test_a_benchmark_ranks_devices_at_one_point_and_recommends_a_size(pages):
     assert pages.rows(f"{path}?param=workgroup=64", "Results by device")[0].startswith("Fast 600")
     assert 'id="recommended">64<' in pages.html(path)
     assert pages.rows(path, "Workgroup sizes")[-1] == "256 33% 33% 0% 2"
+    assert "For variant=tiled only" in pages.text("/benchmarks/matmul")
     (chart,) = pages.client.get(f"{path}/charts?width=nonsense").json
     assert chart["title"] == uwgpu.benchmarks()["buffer-to-buffer"].plots[0].title
 
@@ -199,6 +200,36 @@ def test_one_device_is_compared_under_wgpu_and_each_browser(pages):
     pasted = f"/compare?a_run={firefox}&b_run=+http://localhost/runs/{native}/%3Fa=1%23results"
     for row in pages.rows(pasted, "Two runs side by side"):
         assert re.search(r"4\.000x \(.*\) faster$", row)
+
+
+def test_a_firefox_run_which_names_no_gpu_joins_as_a_third_side(pages):
+    native = pages.share(make_result(4e11))
+    chromium = pages.share(make_result(2e11), host="browser", browser="Chromium 150")
+    nameless = {"host": "browser", "device": "", "vendor": "", "adapter_type": "unknown"}
+    firefox = pages.share(make_result(1e11), browser="Firefox 153", **nameless)
+    for two in (
+        f"a_run={native}&b_run={chromium}",
+        "a_device=Card+A&a_via=Native&b_device=Card+A&b_via=Chromium",
+    ):
+        path = f"/compare?{two}&c_run={firefox}"
+        assert "unknown GPU model hidden One run, Firefox 153" in pages.text(path)
+        assert pages.rows(path, "Devices side by side") == [
+            "buffer-to-buffer 400 GB/s 0.500× 200 GB/s 0.250× 100 GB/s"
+        ]
+    assert (
+        len(
+            pages.rows(
+                f"/compare?a_run={native}&b_run={chromium}&c_device=Card+A", "Devices side by side"
+            )
+        )
+        == 1
+    )
+    page = pages.html(f"/compare?a_run={native}&c_run={firefox}")
+    assert "C against A" in page
+    assert (
+        "C: unknown GPU" in pages.client.get(f"/compare/charts?a_run={native}&c_run={firefox}").text
+    )
+    assert pages.client.get("/compare/charts").json == []
 
 
 def test_a_run_beside_a_device_brings_only_results_that_compare(pages):

@@ -1,4 +1,4 @@
-"""`/compare`: two runs, two devices, or one device under each way of reaching it."""
+"""`/compare`: two or three runs or devices, or one device under each way of reaching it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ from . import summary
 from .runs import chart_names, described_run
 from .shown import charts_reply, link, read_filters, speed
 
+_SIDES = "abc"
 _NATIVE = "native"
 _SWITCHES = ("software", "quick", "small", "unchecked")
 
@@ -58,7 +59,8 @@ def _load(queries: Queries, side: Side) -> Run:
 
 
 def _device_column(queries: Queries, side: Side, via: str, switches: Filters) -> Column:
-    way = {"host": _NATIVE} if via == _NATIVE else {"browser": via or None}
+    native = via.lower() == _NATIVE
+    way = {"host": _NATIVE} if native else {"browser": via or None}
     wanted = {"device": side.device, "backend": side.backend or None, **way}
     try:
         filters = Filters.model_validate(dict(switches) | wanted)
@@ -66,7 +68,7 @@ def _device_column(queries: Queries, side: Side, via: str, switches: Filters) ->
         raise invalid(error) from None
     found = queries.profile(filters).benchmarks
     matching = queries.devices(filters, list(found)).devices
-    ways = ("wgpu, native" if via == _NATIVE else via or "Native and browsers", side.backend)
+    ways = ("wgpu, native" if native else via or "Native and browsers", side.backend)
     return Column(
         side.device,
         all(device.model_known for device in matching),
@@ -93,14 +95,14 @@ def _run_column(queries: Queries, run: Run, switches: Filters) -> Column:
 
 def _comparison(queries: Queries, sides: list[Side], switches: Filters) -> dict[str, object]:
     runs = {side.key: _load(queries, side) for side in sides if side.run}
-    if len(runs) == 2:
-        return {"runs": list(runs.values()), "comparison": analysis.compare(*runs.values())}
+    chosen = [side for side in sides if side.run or side.device]
+    if len(runs) == len(chosen) == 2:
+        return {"runs": runs, "comparison": analysis.compare(*runs.values())}
     for run in runs.values():
         switches = switches.model_copy(
             update=summary.rank_filters(run).model_dump(exclude_defaults=True)
         )
-    chosen = [side for side in sides if side.run or side.device]
-    if len(chosen) == 2:
+    if len(chosen) > 1:
         columns = [
             _run_column(queries, runs[side.key], switches)
             if side.run
@@ -128,7 +130,7 @@ def _comparison(queries: Queries, sides: list[Side], switches: Filters) -> dict[
 def add_routes(site: Blueprint, queries: Queries) -> None:
     @site.get("/compare")
     def compare() -> tuple[str, int]:
-        sides, given = [Side.read("a"), Side.read("b")], read_filters(Filters)
+        sides, given = [Side.read(key) for key in _SIDES], read_filters(Filters)
         switches = Filters(**{name: getattr(given, name) for name in _SWITCHES})
         try:
             found, status = _comparison(queries, sides, switches), 200
@@ -147,6 +149,8 @@ def add_routes(site: Blueprint, queries: Queries) -> None:
 
     @site.get("/compare/charts")
     def compare_charts() -> Response:
-        runs = [_load(queries, Side.read(key)) for key in "ab"]
-        names = [f"{key}: {name}" for key, name in zip("AB", chart_names(runs), strict=True)]
+        sides = [side for side in map(Side.read, _SIDES) if side.run]
+        runs = [_load(queries, side) for side in sides]
+        named = zip(sides, chart_names(runs), strict=True)
+        names = [f"{side.key.upper()}: {name}" for side, name in named]
         return charts_reply(analysis.charts(runs, names=names))
