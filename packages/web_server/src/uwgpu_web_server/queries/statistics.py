@@ -55,6 +55,10 @@ def stats(
     database: Database, benchmark: Benchmark, filters: BenchmarkFilters, limit: int
 ) -> BenchmarkStats:
     scope = Scope.of_benchmark(benchmark, filters)
+    # Known in advance, these bounds let the scan pass over other points sooner than the join does.
+    ((first, last),) = database.rows(
+        f"SELECT min(id), max(id) FROM {scope.points}", scope.arguments
+    )
     # The results are grouped by numbers, and only the groups are given their text.
     rows = database.rows(
         f"""
@@ -63,9 +67,10 @@ def stats(
         ), h AS MATERIALIZED (
             SELECT *, min(id) OVER (PARTITION BY device, model_known) AS card FROM {scope.platforms}
         ), groups AS (
-            SELECT ranking, card, {_FIGURES}, map_keys(histogram(point)) AS points
+            SELECT ranking, card, {_FIGURES}, list(DISTINCT point) AS points
             FROM results r JOIN p ON point = p.id JOIN h ON platform = h.id
-            WHERE r.value IS NOT NULL GROUP BY GROUPING SETS ((ranking), (ranking, card))
+            WHERE point BETWEEN $first AND $last AND r.value IS NOT NULL
+            GROUP BY GROUPING SETS ((ranking), (ranking, card))
         ), named AS (
             SELECT groups.*, params, device, model_known,
                    max(n) OVER (PARTITION BY groups.ranking) AS popularity
@@ -85,6 +90,8 @@ def stats(
             "defaults": params_text(benchmark.defaults),
             "sign": 1 if benchmark.unit == "s" else -1,
             "limit": limit,
+            "first": first,
+            "last": last,
         },
     )
     by_params, by_device, read = [], [], functools.cache(json.loads)
