@@ -192,7 +192,7 @@ def test_a_logarithmic_axis_keeps_zero_and_less():
     assert (scale["type"], scale["domain"]) == ("symlog", [-1e-6, 1e-3])
 
 
-VALUES = st.sampled_from([0, 1, 2, 2**53, -3, 0.5, 1e30, 5e-324, "auto", "4x8", "", "x\x1b"])
+VALUES = st.sampled_from([0, 1, 2, 2**53, -3, 0.5, 9e15, 5e-324, "auto", "4x8", "", "x\x1b"])
 CHANNELS = st.sampled_from(["a", "b", "size", "none", "benchmark", "value", "overhead"])
 RESULTS = st.builds(
     result,

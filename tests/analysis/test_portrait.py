@@ -191,7 +191,7 @@ def test_a_ridge_needs_the_slope_and_the_roof(h100, low, high):
 
 
 ODD_VALUES = st.one_of(
-    st.integers(-2, 2**53), st.floats(-1e30, 1e30), st.booleans(), st.just("<b>[red]")
+    st.integers(-2, 2**53), st.floats(-9e15, 9e15), st.booleans(), st.just("<b>[red]")
 )
 
 

@@ -51,7 +51,7 @@ HEADLINES = (
 )
 
 _LATE = Rank(reason="this server did not know the benchmark when the run arrived")
-_REPEAT = Rank(reason="an earlier result of the run has the same parameters")
+_REPEAT = Rank(reason="it repeats an earlier result of the run")
 
 
 class Queries:
