@@ -36,8 +36,10 @@ TYPICAL = {"B/s": 3e11, "s": 1e-5, "dispatch/s": 1e5}
 
 
 def made_up_run(rng: random.Random) -> Run:
-    """One sweep and the default suite, cut or repeated to 100 results of 3 to 10 samples."""
-    points = itertools.chain(uwgpu.select([SWEPT], sweep=True), itertools.cycle(uwgpu.select()))
+    """One sweep, the default suite and some probes: 100 results of 3 to 10 samples."""
+    points = uwgpu.select([SWEPT], sweep=True)
+    points += [point for point in uwgpu.select() if point.benchmark.name != SWEPT]
+    points += uwgpu.select(["architecture"])
     device, results = rng.randrange(DEVICES), []
     for point in itertools.islice(points, RESULTS):
         benchmark, count = point.benchmark, rng.randint(3, 10)

@@ -50,3 +50,22 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     with pytest.raises(TypeError):
         write_atomically(tmp_path / "run.json", None)
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("run.json", "old")]
+
+
+def test_a_pin_repeats_the_options_that_change_what_is_measured(adapter):
+    params, how = {"size": "64KiB"}, {"quick": True, "unchecked": True, "timer": "cpu"}
+    base = uwgpu.run("buffer-to-buffer", params=params, adapter=adapter, **how)
+    (again,) = uwgpu.run(pin=base, adapter=adapter).results
+    assert {name: getattr(again, name) for name in how} == how
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_cut_within_a_character_is_called_truncated(tmp_path, encoding):
+    (tmp_path / "run.json").write_bytes('{"schema_version": 1, "id": "µ'.encode(encoding)[:-1])
+    with pytest.raises(uwgpu.UsageError, match="truncated"):
+        uwgpu.Results.load(tmp_path / "run.json")
+
+
+def test_a_parameter_too_large_to_hold_exactly_is_refused():
+    with pytest.raises(ValueError, match="params"):
+        uwgpu.Result(benchmark="b", status="skipped", unit="s", params={"n": 2**60})

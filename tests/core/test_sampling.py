@@ -268,7 +268,11 @@ def test_a_bad_workload_costs_only_its_own_result_and_names_no_path(monkeypatch)
     def listing(_):
         raise OSError("cannot list /home/alice")
 
-    failing = [uwgpu.Benchmark(build, "b", "s", {}) for build in (loading, listing)]
+    def refusing(_):
+        raise uwgpu.UwgpuError("no weights at /tmp/alice/secret/w.npy")
+
+    builds = loading, listing, refusing, sys.exit
+    failing = [uwgpu.Benchmark(build, "b", "s", {}) for build in builds]
     good, bad, *errors = Device().measure(declaring(k=np.int64(3)), declaring(k=(8, 8)), *failing)
     assert repr(good.resolved) == "{'k': 3}"
     assert bad.message == "resolved.k must be a number or short text"

@@ -26,7 +26,12 @@ SIZE = 20
 
 def new_run(samples=5):
     rng = random.Random(0)
-    results = [make_result(samples=[1 + rng.random() for _ in range(samples)]) for _ in range(SIZE)]
+    results = [
+        make_result(
+            params={"workgroup": 1 + index}, samples=[1 + rng.random() for _ in range(samples)]
+        )
+        for index in range(SIZE)
+    ]
     return make_run(*results)
 
 

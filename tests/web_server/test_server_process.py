@@ -81,7 +81,7 @@ def test_clients_that_stop_reading_give_their_download_slots_back(tmp_path, monk
     with Server(tmp_path / "results.duckdb", *UNLIMITED) as server:
         assert all(server.share(make_run(*[wordy] * 4000)).ok for _ in range(5))
         stalled = [server.get("/api/v1/export.csv", stream=True) for _ in range(3)]
-        while server.get("/api/v1/export.csv?benchmark=none").status_code == 429:
+        while server.get("/api/v1/export.csv?benchmark=matmul").status_code == 429:
             time.sleep(0.1)
         with pytest.raises(requests.RequestException):  # A cut download never passes for whole.
             assert all(reply.content for reply in stalled)

@@ -49,7 +49,10 @@ def test_a_run_comes_back_exactly_as_it_was_sent(api):
 
 VALUES = st.dictionaries(
     st.sampled_from(["size", "workgroup", "a.b", "_"]),
-    st.booleans() | st.integers(-(2**53), 2**53) | st.floats(-1e30, 1e30) | st.text(max_size=9),
+    st.booleans()
+    | st.integers(-(2**53), 2**53)
+    | st.floats(-(2.0**53), 2.0**53)
+    | st.text(max_size=9),
 )
 RESULTS = st.builds(
     make_result,
@@ -208,7 +211,7 @@ def test_some_results_are_stored_but_never_ranked(api, result, reason):
 
 def test_true_does_not_spoil_the_ranking_of_one(api):
     results = [make_result(params={"workgroup": value}) for value in (True, 1, 1.0)]
-    assert api.share(make_run(*results))["unranked"][0]["results"] == [0]
+    assert [api.share(make_run(result))["ranked"] for result in results] == [0, 1, 1]
     assert [row["count"] for row in api.stats()["by_params"]] == [2]
 
 
@@ -252,3 +255,9 @@ def test_an_internal_error_shows_nothing_of_itself(api, monkeypatch):
     reply = api.post(make_run())
     assert reply.status_code == 500
     assert reply.json == {"error": "the server failed; its log has the cause", "field": None}
+
+
+def test_a_point_that_a_run_repeats_is_ranked_once(api):
+    receipt = api.client.post("/api/v1/runs", json=make_run(*[make_result()] * 5)).json
+    assert (receipt["results"], receipt["ranked"]) == (5, 1)
+    assert receipt["unranked"][0]["results"] == [1, 2, 3, 4]

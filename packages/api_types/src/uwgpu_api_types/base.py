@@ -2,7 +2,16 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictFloat, StrictInt, StrictStr
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    StrictStr,
+)
 
 NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]{0,63}$"
 KEY_PATTERN = r"^[A-Za-z_][A-Za-z0-9_.-]{0,63}$"
@@ -15,14 +24,16 @@ Label = Annotated[str, Field(max_length=MAX_LABEL)]
 Text = Annotated[str, Field(max_length=MAX_MESSAGE)]
 Seconds = Annotated[float, Field(ge=1e-12, le=1e6)]
 
-# Integers stay within what a JavaScript number holds exactly.
+# Numbers stay within what a JavaScript number holds exactly.
 Value = (
-    StrictBool
-    | Annotated[StrictInt, Field(ge=-(2**53), le=2**53)]
-    | Annotated[StrictFloat, Field(ge=-1e30, le=1e30)]
+    Annotated[StrictInt, Field(ge=-(2**53), le=2**53)]
     | Annotated[StrictStr, Field(max_length=MAX_LABEL)]
+    | Annotated[StrictFloat, Field(ge=-(2**53), le=2**53)]
+    | StrictBool
 )
-Values = Annotated[dict[Key, Value], Field(max_length=32)]
+# The kinds exclude each other, so pydantic need not weigh them, on the way in or out.
+_QuickValue = Annotated[Value, Field(union_mode="left_to_right"), SerializeAsAny()]
+Values = Annotated[dict[Key, _QuickValue], Field(max_length=32)]
 
 Unit = Literal["B/s", "FLOP/s", "OP/s", "element/s", "dispatch/s", "s"]
 

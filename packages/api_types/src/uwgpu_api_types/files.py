@@ -28,7 +28,9 @@ def parse_run(data: bytes | str) -> Run:
         document = json.loads(data)
     except json.JSONDecodeError as error:
         raise RunFileError(_why_not_json(error)) from None
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, UnicodeDecodeError) and error.end == len(error.object) > 4:
+            raise RunFileError("it is truncated in the middle of a character") from None
         raise RunFileError("it is not a µwgpu run: it is not JSON text") from None
     if not isinstance(document, dict) or "schema_version" not in document:
         raise RunFileError("it is JSON, but not a µwgpu run: it has no schema_version")

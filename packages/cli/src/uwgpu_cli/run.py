@@ -82,7 +82,9 @@ def run(
     if baseline:
         if given or sweep:
             raise UsageError("--pin takes the baseline's parameters: drop -p, -w and --sweep")
-        flags["quick"] = flags["quick"] or any(result.quick for result in baseline.results)
+        for name, value in selection.pinned_options(baseline).items():
+            if not (browser and name == "unchecked"):  # A browser always checks.
+                flags[name] = flags[name] or value
     options = read_options(flags)
     if not timeout >= 1:
         raise UsageError("--timeout must be 1 s or more")

@@ -112,8 +112,8 @@ class Real(Axis):
 
     def parse(self, given: object) -> Value:
         value = float(parse_number(str(given)))
-        if abs(value) > 1e30:
-            raise UsageError(f"{given} is beyond 1e30")
+        if abs(value) > 2**53:
+            raise UsageError(f"{given} is beyond 2^53")
         return value
 
 

@@ -70,7 +70,7 @@ def run(
     if pin:
         if params or sweep:
             raise UsageError("a pinned run takes its parameters from the baseline")
-        options.setdefault("quick", any(result.quick for result in pin.results))
+        options = selection.pinned_options(pin) | options
     settings = Options.of(**options)
     if pin:
         points = selection.pin(pin, targets)

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from uwgpu_api_types import Result, Value, first_problem
 
-from .errors import Mismatch, WorkloadError, without_paths
+from .errors import Mismatch, WorkloadError
 from .generated import Array, Generated, scramble
 from .resources import Resource
 
@@ -144,9 +144,7 @@ class Check:
         try:
             verdict = self.function(initial, *arrays)
         except AssertionError as error:
-            raise Mismatch(
-                without_paths(" ".join(str(error).split())) or "an assertion failed"
-            ) from None
+            raise Mismatch(" ".join(str(error).split()) or "an assertion failed") from None
         if isinstance(verdict, Mapping):
             return as_values(verdict)
         if verdict is None:

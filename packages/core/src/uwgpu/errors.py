@@ -60,7 +60,7 @@ _OURS = (Path(__file__).parent, Path(uwgpu_api_types.__file__).parent)
 _FOLDERS = re.compile(r"""(?<![\w)\]])(?:[A-Za-z]:)?(?:[\\/]+[^\s\\/'"][^\\/'"\n]*)+[\\/]+""")
 
 
-def without_paths(text: str) -> str:
+def _without_paths(text: str) -> str:
     """Text in which each path is cut down to its file's name, and the home folder is unnamed."""
     home = os.path.expanduser("~")  # noqa: PTH111 - `Path.home` raises where there is none.
     return _FOLDERS.sub("", text.replace(home, "~") if len(home) > 3 else text)
@@ -68,12 +68,14 @@ def without_paths(text: str) -> str:
 
 def explain(error: BaseException) -> str:
     """An exception as a result's message: the author's line, and no path of this machine."""
+    if isinstance(error, DeviceError):
+        return str(error)  # It may quote WGSL, whose slashes are no path.
     if isinstance(error, UwgpuError):
-        return str(error)
+        return _without_paths(str(error))
     if isinstance(error, SyntaxError):
         place = f"{PurePath(error.filename or '').name}, line {error.lineno}: "
         return f"{place}SyntaxError: {error.msg}"
-    text = without_paths(f"{type(error).__name__}: {error}")
+    text = _without_paths(f"{type(error).__name__}: {error}")
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
@@ -85,5 +87,5 @@ def explain(error: BaseException) -> str:
     # The author's file is the outermost one; the deepest line in its folder is the one to show.
     folder = Path(frames[0].filename).parent
     frame = [frame for frame in frames if Path(frame.filename).parent == folder][-1]
-    line = f" (in `{without_paths(frame.line)}`)" if frame.line else ""
+    line = f" (in `{_without_paths(frame.line)}`)" if frame.line else ""
     return f"{PurePath(frame.filename).name}, line {frame.lineno}: {text}{line}"

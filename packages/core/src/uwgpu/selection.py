@@ -172,6 +172,17 @@ def _points(
     ]
 
 
+def pinned_options(baseline: Run) -> dict[str, object]:
+    """The options that a saved run shows signs of, and that change what is measured."""
+    options: dict[str, object] = {
+        "quick": any(result.quick for result in baseline.results),
+        "unchecked": any(result.unchecked for result in baseline.results),
+    }
+    if {result.timer for result in baseline.results} - {None} == {"cpu"}:
+        options["timer"] = "cpu"
+    return options
+
+
 def pin(baseline: Run, targets: Iterable[Target] = ()) -> list[Point]:
     """The points of a saved run, with its resolved sizes and sample counts.
 

@@ -27,6 +27,7 @@ _FASTEST: dict[Unit, float] = {
 _FASTEST_MEMORY = 5e13
 _HOST_TRANSFERS = ("upload", "download")
 _REMEMBERED = 20_000
+REPEAT = "it repeats an earlier result of the run"
 
 
 class Point(NamedTuple):
@@ -80,22 +81,40 @@ class Admission:
                     f"hardware reaches; the limit is {format_value(fastest, unit)}"
                 )
                 raise Refusal(422, complaint, f"results.{index}.value")
-        return [self.place(result) for result in results]
+        # One run has one say at each point, however often it repeats it.
+        placements, seen = [self.place(result) for result in results], set()
+        for index, placement in enumerate(placements):
+            if not isinstance(placement, str):
+                if placement in seen:
+                    placements[index] = REPEAT
+                seen.add(placement)
+        return placements
 
     def place(self, result: Result | Entry) -> Placement:
         """A result without a rate has a point too: it counts against that point's parameters."""
         if result.status == "unverified":
             return "the benchmark has no check, so its result is unverified"
-        # Uploads repeat a few points endlessly. The key holds text, as True == 1 == 1.0.
-        settings = f"{result.params}{result.resolved}"
-        flags = result.unchecked, result.quick
-        key = result.benchmark, result.version, settings, flags, result.amount
+        # Uploads repeat a few points endlessly. The key holds the types, as True == 1 == 1.0.
+        params, resolved = result.params, result.resolved
+        values = *params.values(), *resolved.values()
+        key = (
+            result.benchmark,
+            result.version,
+            result.unchecked,
+            result.quick,
+            result.amount is not None and result.amount < PEAK_BYTES,
+            len(params),
+            *params,
+            *resolved,
+            *values,
+            *map(type, values),
+        )
         placement = self._placed.get(key)
         if placement is None:
             if len(self._placed) > _REMEMBERED:
                 self._placed.clear()
             placement = self._place(result)
-            if len(settings) < 500:
+            if len(str(key)) < 1000:
                 self._placed[key] = placement
         return placement
 

@@ -62,7 +62,7 @@ class Bench:
         programs: list[Program] = []
         for point in points:
             benchmark = point.benchmark
-            with suppress(Exception):
+            with suppress(Exception, SystemExit):
                 programs.append(self.programs(benchmark, benchmark.smallest(point.params))[0])
                 if not (self.options.quick or programs[-1].needs_host_memory):
                     programs += self.programs(benchmark, benchmark.largest(point.params))

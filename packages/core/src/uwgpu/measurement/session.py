@@ -186,7 +186,7 @@ class _Session:
         fatal = None
         try:
             await action()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             fatal = error if isinstance(error, DeviceLost | OutOfMemory) else None
             budget = self._bench.device.memory
             if isinstance(error, OutOfMemory) and budget > _SMALLEST_BUDGET:
@@ -207,7 +207,7 @@ class _Session:
         return Finished(index=job.index, result=job.result, shaders=shaders)
 
 
-def _status(error: Exception) -> Status:
+def _status(error: BaseException) -> Status:
     if isinstance(error, Skip):
         return "skipped"
     return "wrong" if isinstance(error, Mismatch) else "error"

@@ -26,7 +26,7 @@ from uwgpu_api_types.http import (
     Recommendation,
 )
 
-from ..admission import Admission, Placement, Point, params_text, why_unranked
+from ..admission import REPEAT, Admission, Placement, Point, params_text, why_unranked
 from ..errors import Refusal
 from ..storage.database import Database
 from ..storage.rows import StoredRun, load
@@ -51,7 +51,7 @@ HEADLINES = (
 )
 
 _LATE = Rank(reason="this server did not know the benchmark when the run arrived")
-_REPEAT = Rank(reason="it repeats an earlier result of the run")
+_REPEAT = Rank(reason=REPEAT)
 
 
 class Queries:

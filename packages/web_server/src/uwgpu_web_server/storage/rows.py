@@ -36,7 +36,6 @@ RESULT_COLUMNS = {
 """The fields of a result that are stored."""
 
 _RESULTS = TypeAdapter(list[Result])
-_NOT_STORED = {"__all__": Result.model_fields.keys() - RESULT_COLUMNS.keys()}
 
 
 class PlatformRow(NamedTuple):
@@ -86,12 +85,13 @@ class NewRun:
             PlatformRow.of(run.platform),
             [None if isinstance(placement, str) else placement for placement in placements],
             run.model_dump_json(include={"schema_version", "id", "created_at", "platform"}),
-            _RESULTS.dump_json(run.results, exclude=_NOT_STORED).decode(),
+            _RESULTS.dump_json(run.results).decode(),
         )
 
     def as_run(self) -> Run:
         """The run as it reads once it is stored."""
-        return _assemble(self.header, json.loads(self.results))
+        results = [{name: row[name] for name in RESULT_COLUMNS} for row in json.loads(self.results)]
+        return _assemble(self.header, results)
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class StoredRun:
     """For each result, whether it was given a point when it arrived."""
 
 
-def _assemble(header: str, results: list[object]) -> Run:
+def _assemble(header: str, results: Sequence[object]) -> Run:
     return Run.model_validate({**json.loads(header), "results": results})
 
 
