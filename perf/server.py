@@ -139,7 +139,7 @@ def fill(db: Path, results: int) -> None:
     """1,000 runs through the store, then copies of them, each at a slightly different speed."""
     rng, store, seeds = random.Random(0), Store(Settings(db=db), uwgpu.benchmarks()), 1000
     for _ in range(seeds):
-        store.add(made_up_run(rng).model_copy(update={"id": uuid4()}), new_secret())
+        store.add(lambda: made_up_run(rng).model_copy(update={"id": uuid4()}), new_secret())
     store.close()
     with duckdb.connect(db) as connection:
         for copy in range(1, results // (seeds * RESULTS)):

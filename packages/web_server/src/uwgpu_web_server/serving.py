@@ -7,6 +7,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import time
 from typing import Any
 
@@ -136,6 +137,8 @@ def serve(settings: Settings, progress: Progress) -> None:
     # An upload makes a thousand objects and no cycle, so frequent collections would find nothing.
     gc.freeze()
     gc.set_threshold(50_000)
+    # The writer takes the GIL back after each statement, and waits this long each time.
+    sys.setswitchinterval(0.0005)
 
     def poll(seconds: float) -> None:
         wasyncore.loop(seconds, use_poll=True, map=sockets, count=1)

@@ -17,6 +17,7 @@ from ..errors import Refusal
 from .problems import invalid
 
 Q = TypeVar("Q", bound=Query)
+M = TypeVar("M", bound=Model)
 View = TypeVar("View", bound=Callable[..., Any])
 
 
@@ -31,7 +32,7 @@ def read_query(model: type[Q], *ignored: str) -> Q:
         raise invalid(error) from None
 
 
-def _read_body(model: type[Model]) -> Model:
+def read_body(model: type[M]) -> M:
     # Another site's page cannot send this type without the server's consent.
     if not request.is_json:
         raise Refusal(415, "it must be application/json", "Content-Type")
@@ -71,22 +72,24 @@ class Operations:
         statuses: Mapping[int, str] = {200: "The answer."},
         headers: Mapping[str, Mapping[str, object]] = {},
         bearer: bool = False,
+        reads: type[Model] | None = None,
     ) -> Callable[[View], View]:
         """Decorates a view, whose arguments `query` and `body` are read as their annotations.
 
         It returns a Response, or a value of the type `reply`: its return annotation by default.
+        `reads` is the body of a view that calls `read_body` itself.
         """
         method, path = route.split()
 
         def register(view: View) -> View:
             hints = inspect.get_annotations(view)
-            query, body, returned = hints.get("query"), hints.get("body"), hints["return"]
+            query, body, returned = hints.get("query"), hints.get("body", reads), hints["return"]
             adapter = None if returned is Response else TypeAdapter(returned)
 
             def respond(**arguments: object) -> Response:
                 read = read_query(query or Query)
                 arguments |= {"query": read} if query else {}
-                arguments |= {"body": _read_body(body)} if body else {}
+                arguments |= {"body": read_body(hints["body"])} if "body" in hints else {}
                 answer: Any = view(**arguments)
                 if adapter:
                     return Response(adapter.dump_json(answer), mimetype="application/json")

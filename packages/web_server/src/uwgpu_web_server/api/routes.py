@@ -42,7 +42,7 @@ from ..storage.backup import snapshot
 from ..store import Store
 from .downloads import Downloads
 from .openapi import document
-from .operations import Operations
+from .operations import Operations, read_body
 
 _EXPORTS = 3
 _CSV, _PARQUET, _BINARY = "text/csv", "application/vnd.apache.parquet", "application/octet-stream"
@@ -93,14 +93,15 @@ def _runs(operation: Operations, store: Store, admin_token: str | None) -> None:
         Receipt,
         {201: "Stored.", 200: "It was stored already.", 409: "The id has other content."},
         headers={SECRET_HEADER: secret_schema},
+        reads=Upload,
     )
-    def add_run(body: Upload) -> Response:
+    def add_run() -> Response:
         """Stores a run, whole. The reply comes once it is committed."""
         secret = request.headers.get(SECRET_HEADER) or new_secret()
         if not re.match(SECRET_PATTERN, secret):
             raise Refusal(422, "it must be 32 to 128 letters, digits, - or _", SECRET_HEADER)
-        created, receipt = store.add(body, secret)
-        headers = {"Location": f"{API}/runs/{body.id}", "Cache-Control": "no-store"}
+        created, receipt = store.add(functools.partial(read_body, Upload), secret)
+        headers = {"Location": f"{API}/runs/{receipt.id}", "Cache-Control": "no-store"}
         status = 201 if created else 200
         return Response(receipt.model_dump_json(), status, headers, "application/json")
 
