@@ -20,12 +20,26 @@ import architecture
 import compute
 import uwgpu
 from uwgpu import MiB
+from uwgpu.quantities import format_settings
+
+UNTUNED = [
+    *[("buffer-to-buffer", {"size": size}) for size in (10**7, 10**8)],
+    *[(name, {"n": n}) for name in ("reduction", "scan") for n in (1_000_003, 99_999_989)],
+    *[("matmul", {"n": n}) for n in (200, 600, 1500, 6000)],
+    *[("convolution", {"n": n, "kernel": k}) for n, k in ((1001, 3), (10_001, 3), (5000, 7))],
+    *[
+        (name, {"rows": rows, "columns": columns})
+        for name in ("softmax", "argmax")
+        for rows, columns in ((8, 128_256), (2000, 50_257), (500_000, 200))
+    ],
+    *[("matvec-f16", {"rows": r, "columns": c}) for r, c in ((4096, 14_336), (150_000, 896))],
+]
 
 
-def row(name: str, ours: float, peer: str, theirs: float, goal: float, unit: str) -> None:
+def row(name: str, ours: float, peer: str, theirs: float, goal: float | None, unit: str) -> None:
     figures = f"{uwgpu.format_value(ours, unit)} | {peer} {uwgpu.format_value(theirs, unit)}"
-    verdict = "met" if ours >= goal * theirs else "MISSED"
-    print(f"| {name} | {figures} | {ours / theirs:.3f} | {goal:g} {verdict} |", flush=True)
+    verdict = f"{goal:g} {'met' if ours >= goal * theirs else 'MISSED'}" if goal else ""
+    print(f"| {name} | {figures} | {ours / theirs:.3f} | {verdict} |", flush=True)
 
 
 def bound(name: str, value: float, low: float, high: float, unit: str = "") -> None:
@@ -131,6 +145,16 @@ class Sections:
         for n, goal in {4096: 0.92, 1024: 0.95, 1000: 0.75, 2049: 0.75, 3001: 0.75}.items():
             name, peer = f"matmul {n}{' --unchecked' * (n == 4096)}", f"cuBLAS {n}"
             row(name, rate("matmul", unchecked=n == 4096, n=n), peer, cuda[peer], goal, "FLOP/s")
+
+    def untuned(self) -> None:
+        """Sizes with no goal of their own, small and large, beside PyTorch."""
+        import references
+
+        for name, sizes in UNTUNED:
+            result = uwgpu.run(name, params=sizes).best()
+            theirs = result.amount / references.seconds(references.counterpart(name, **sizes))
+            label = f"{name} {format_settings(sizes)}"
+            row(label, result.value, "PyTorch", theirs, None, result.unit)
 
     def instructions(self) -> None:
         default = self._default

@@ -5,6 +5,7 @@ They are timed as µwgpu times: back-to-back calls in batches of 10 ms, and the 
 
 import math
 import time
+from functools import partial
 
 import torch
 
@@ -39,15 +40,38 @@ def references() -> dict[str, float]:
         "fill_": 4 * n / seconds(lambda: b.fill_(1.5)),
     }
     for power in (25, 28):
-        x, y = a[: 2**power], b[: 2**power]
-        rates[f"torch.cumsum 2^{power}"] = 2**power / seconds(
-            lambda x=x, y=y: torch.cumsum(x, 0, out=y)
-        )
+        rates[f"torch.cumsum 2^{power}"] = 2**power / seconds(counterpart("scan", n=2**power))
     for side in (1000, 1024, 2049, 3001, 4096):
-        x, y, z = (torch.rand(side, side, device="cuda") * 2 - 1 for _ in range(3))
-        rates[f"cuBLAS {side}"] = 2 * side**3 / seconds(lambda x=x, y=y, z=z: torch.mm(x, y, out=z))
-    image, kernel = a[: 8192**2].view(1, 1, 8192, 8192), torch.rand(1, 1, 3, 3, device="cuda")
-    rates["cuDNN"] = 18 * 8192**2 / seconds(lambda: torch.conv2d(image, kernel, padding=1))
-    rates["torch.softmax"] = 8 * n / seconds(lambda: torch.softmax(a.view(-1, 4096), 1))
-    rates["torch.argmax"] = 4 * n / seconds(lambda: torch.argmax(a.view(-1, 32768), 1))
+        rates[f"cuBLAS {side}"] = 2 * side**3 / seconds(counterpart("matmul", n=side))
+    rates["cuDNN"] = 18 * 8192**2 / seconds(counterpart("convolution", n=8192, kernel=3))
+    rates["torch.softmax"] = 8 * n / seconds(counterpart("softmax", rows=2**16, columns=2**12))
+    rates["torch.argmax"] = 4 * n / seconds(counterpart("argmax", rows=2**13, columns=2**15))
     return rates
+
+
+def counterpart(name: str, **sizes: int):
+    """PyTorch's call for a benchmark at any size."""
+
+    def random(*shape: int, dtype: torch.dtype = torch.float32) -> torch.Tensor:
+        return torch.rand(shape, device="cuda", dtype=dtype) * 2 - 1
+
+    n = sizes.get("n", 0)
+    match name:
+        case "buffer-to-buffer":
+            return partial(random(sizes["size"] // 4).copy_, random(sizes["size"] // 4))
+        case "reduction":
+            return random(n).sum
+        case "scan":
+            return partial(torch.cumsum, random(n), 0, out=random(n))
+        case "matmul":
+            return partial(torch.mm, random(n, n), random(n, n), out=random(n, n))
+        case "convolution":
+            side = sizes["kernel"]
+            image, kernel = random(1, 1, n, n), random(1, 1, side, side)
+            return partial(torch.conv2d, image, kernel, padding=side // 2)
+        case "softmax" | "argmax":
+            return partial(getattr(torch, name), random(sizes["rows"], sizes["columns"]), 1)
+        case "matvec-f16":
+            weights = random(sizes["rows"], sizes["columns"], dtype=torch.half)
+            return partial(torch.mv, weights, random(sizes["columns"], dtype=torch.half))
+    raise KeyError(name)

@@ -210,7 +210,9 @@ def test_matvec(run, rows, columns, workgroup):
 @few
 @given(rows=st.integers(1, 5), columns=sizes(1024, 3000), workgroup=st.just(256))
 @example(rows=1, columns=1, workgroup=256)
-@example(rows=3, columns=50_257, workgroup=256)
+@example(rows=3, columns=50_257, workgroup="auto")
+@example(rows=2, columns=20_004, workgroup=256)
+@example(rows=9, columns=200, workgroup="auto")
 @example(rows=BEYOND, columns=8, workgroup=1)
 def test_softmax_and_argmax(run, rows, columns, workgroup):
     params = {"rows": rows, "columns": columns, "workgroup": workgroup}

@@ -25,6 +25,16 @@ def roofline_place(flop: int, nbytes: int) -> dict[str, Value]:
     return {"flop": flop, "intensity": float(f"{flop / nbytes:.3g}")}
 
 
+ROW_WORKGROUP = uwgpu.Workgroup(
+    "auto", sweep=uwgpu.powers_of_two(32, 256), help="threads on a row; auto suits its length"
+)
+
+
+def threads_for(loads: int, each: int, most: int = 256) -> int:
+    """The power of two of threads, from 32 to `most`, that share loads at about `each` a thread."""
+    return min(max(1 << (uwgpu.ceil_div(loads, each) - 1).bit_length(), 32), most)
+
+
 def rows_of(initial: uwgpu.Initial, matrix: uwgpu.Input, rows: uwgpu.Array) -> uwgpu.Array:
     """Some whole rows of an input."""
     return initial(matrix, rows[:, None] * matrix.shape[1] + np.arange(matrix.shape[1]))

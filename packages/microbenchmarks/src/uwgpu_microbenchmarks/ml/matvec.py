@@ -7,7 +7,7 @@ import numpy as np
 import uwgpu
 from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Input, Random, Workload, ceil_div
 
-from ..common import BY_WORKGROUP, limit_trips, roofline_place, rows_of
+from ..common import BY_WORKGROUP, ROW_WORKGROUP, limit_trips, roofline_place, rows_of, threads_for
 
 wgsl = uwgpu.Shaders(__file__)
 
@@ -15,11 +15,11 @@ ROWS = 8
 """Rows that a workgroup makes, so that each part of x that it loads serves several."""
 
 
-def _axes(most_rows: int, workgroup: int) -> dict[str, uwgpu.Axis]:
+def _axes(most_rows: int) -> dict[str, uwgpu.Axis]:
     return {
         "rows": uwgpu.Count(uwgpu.Auto(64, most_rows)),
         "columns": uwgpu.Count(4096, maximum=2**20, grows=True),
-        "workgroup": uwgpu.Workgroup(workgroup, sweep=uwgpu.powers_of_two(32, 256)),
+        "workgroup": ROW_WORKGROUP,
     }
 
 
@@ -28,12 +28,14 @@ def _matvec(
     stored: list[Input],
     decode: Callable[[Initial, Array], Array],
     shape: tuple[int, int],
-    workgroup: int,
+    workgroup: int | None,
     block: int,
 ) -> Workload:
     """`stored` holds rows of whole 16-byte blocks of `block` weights; `decode` gives some rows."""
     rows, columns = shape
     blocks = ceil_div(columns, block)
+    # A block of 4-bit weights is more work, so fewer threads leave less to reduce at the end.
+    workgroup = workgroup or threads_for(blocks, 2 if block == 8 else 4)
     limit_trips(device, ceil_div(blocks, workgroup))
     x, y = Input(Random("f32", columns), pad=block), uwgpu.Output("f32", rows, pad=ROWS)
     shader = wgsl(
@@ -60,18 +62,18 @@ def _matvec(
             atol=2e-4 * columns**0.5,
             at=uwgpu.spread(rows, 16, 4),
         ),
-        resolved=roofline_place(2 * rows * columns, nbytes),
+        resolved={"workgroup": workgroup, **roofline_place(2 * rows * columns, nbytes)},
     )
 
 
 @uwgpu.benchmark(
     unit="B/s",
     group="ml",
-    axes=_axes(2**17, 256),
+    axes=_axes(2**17),
     counts="The bytes of the weights: 2 each, in rows of whole blocks of 8.",
     plots=[BY_WORKGROUP],
 )
-def matvec_f16(device: Capabilities, rows: int, columns: int, workgroup: int) -> Workload:
+def matvec_f16(device: Capabilities, rows: int, columns: int, workgroup: int | None) -> Workload:
     """y = W x with f16 weights, unpacked and summed in f32, so that it needs no feature."""
     weights = Input(Random("f16", (rows, uwgpu.round_up(columns, 8))))
 
@@ -84,11 +86,11 @@ def matvec_f16(device: Capabilities, rows: int, columns: int, workgroup: int) ->
 @uwgpu.benchmark(
     unit="B/s",
     group="ml",
-    axes=_axes(2**19, 32),
+    axes=_axes(2**19),
     counts="The bytes of the weights and their scales: 18 for each block of 32.",
     plots=[BY_WORKGROUP],
 )
-def matvec_q4(device: Capabilities, rows: int, columns: int, workgroup: int) -> Workload:
+def matvec_q4(device: Capabilities, rows: int, columns: int, workgroup: int | None) -> Workload:
     """y = W x with 4-bit weights from -8 to 7, and an f16 scale for each 32 of them."""
     blocks = ceil_div(columns, 32)
     words = Input(Random("u32", (rows, 4 * blocks)))

@@ -3,6 +3,19 @@
 
 @group(0) @binding(1) var<storage, read_write> shares: array<Cell>;
 
+// The floor keeps a cell past the end from overflowing on its way to zero.
+fn power(logit: Cell, peak: f32) -> Cell {
+    return exp(max(logit - peak, Cell(-1e4)));
+}
+
+fn total(cell: Cell) -> f32 {
+    return ${"cell.x + cell.y + cell.z + cell.w" if lanes > 1 else "cell"};
+}
+
+fn store(row: u32, cell: u32, share: Cell) {
+    if cell < CELLS { shares[row * CELLS + cell] = share; }
+}
+
 @compute @workgroup_size(THREADS)
 fn main(
     @builtin(workgroup_id) id: vec3u,
@@ -14,38 +27,46 @@ fn main(
         return;
     }
     join_workgroup(thread);
-    var top = Cell(LOWEST);
-    var sum = Cell();
     #if held
+    var top = Cell(LOWEST);
     #for k in range(held)
     let logit${k} = load(row, thread + ${k}u * THREADS);
     top = max(top, logit${k});
     #end
-    #else
-    for (var cell = thread; cell < CELLS; cell += THREADS) {
-        top = max(top, load(row, cell));
-    }
-    #end
     let peak = workgroup_max(thread, highest(top));
-    // The floor keeps a cell past the end from overflowing on its way to zero.
-    #if held
+    var sum = Cell();
     #for k in range(held)
-    let power${k} = exp(max(logit${k} - peak, Cell(-1e4)));
+    let power${k} = power(logit${k}, peak);
     sum += power${k};
     #end
-    #else
-    for (var cell = thread; cell < CELLS; cell += THREADS) {
-        sum += exp(load(row, cell) - peak);
-    }
-    #end
-    let scale = 1.0 / workgroup_sum(thread, ${"dot(sum, vec4f(1.0))" if lanes > 1 else "sum"});
-    #if held
+    let scale = 1.0 / workgroup_sum(thread, total(sum));
     #for k in range(held)
-    if thread + ${k}u * THREADS < CELLS { shares[row * CELLS + thread + ${k}u * THREADS] = power${k} * scale; }
+    store(row, thread + ${k}u * THREADS, power${k} * scale);
     #end
     #else
-    for (var cell = thread; cell < CELLS; cell += THREADS) {
-        shares[row * CELLS + cell] = exp(load(row, cell) - peak) * scale;
+    // One pass finds the maximum and the sum together: the sum is rescaled as the maximum rises.
+    var top = LOWEST;
+    var sum = Cell();
+    for (var cell = thread; cell < CELLS; cell += ${loads}u * THREADS) {
+        let earlier = top;
+        #for k in range(loads)
+        let logit${k} = load(row, cell + ${k}u * THREADS);
+        top = max(top, highest(logit${k}));
+        #end
+        sum *= power(Cell(earlier), top);
+        #for k in range(loads)
+        sum += power(logit${k}, top);
+        #end
+    }
+    let peak = workgroup_max(thread, top);
+    let scale = 1.0 / workgroup_sum(thread, total(sum * power(Cell(top), peak)));
+    for (var cell = thread; cell < CELLS; cell += ${loads}u * THREADS) {
+        #for k in range(loads)
+        let logit${k} = load(row, cell + ${k}u * THREADS);
+        #end
+        #for k in range(loads)
+        store(row, cell + ${k}u * THREADS, power(logit${k}, peak) * scale);
+        #end
     }
     #end
 }
