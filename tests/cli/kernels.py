@@ -50,7 +50,7 @@ def faulty(device, fault, n):
             mark("draft").replace(mark("hanging"))
             time.sleep(600)
         if fault == "exits":
-            sys.exit(3)
+            os._exit(3)
         if fault == "prints":
             print('{"kind": "printed by Python"}')
             os.write(1, b"written by C\n")
