@@ -1,5 +1,6 @@
 """A run: the one model for the saved file, the POST body and the browser."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 from uuid import UUID, uuid4
@@ -62,6 +63,11 @@ def derive_value(unit: Unit, amount: float, seconds: float) -> float:
     return seconds / amount if unit == "s" else amount / seconds
 
 
+def settings_of(params: Mapping[str, Value], resolved: Mapping[str, Value]) -> dict[str, Value]:
+    """The parameters, each `auto` replaced by what was chosen, and any other choices."""
+    return {**params, **{k: v for k, v in resolved.items() if k not in ROOFLINE_KEYS}}
+
+
 class Result(Model):
     """One benchmark at one point of its axes."""
 
@@ -111,8 +117,7 @@ class Result(Model):
 
     @property
     def settings(self) -> dict[str, Value]:
-        """The parameters, each `auto` replaced by what was chosen, and any other choices."""
-        return self.params | {k: v for k, v in self.resolved.items() if k not in ROOFLINE_KEYS}
+        return settings_of(self.params, self.resolved)
 
     @property
     def speed(self) -> float | None:

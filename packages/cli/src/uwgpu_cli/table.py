@@ -10,7 +10,7 @@ from uwgpu.quantities import format_settings
 from uwgpu.results import format_outcome
 from uwgpu.selection import Point
 from uwgpu_api_types import Value
-from uwgpu_api_types.run import ROOFLINE_KEYS
+from uwgpu_api_types.run import settings_of
 
 from .terminal import printable
 
@@ -79,8 +79,8 @@ class Table:
         self._outcome_width = max(self._outcome_width, len(outcome))
 
     def _settings(self, point: Point, resolved: Mapping[str, Value]) -> str:
-        chosen = {n: v for n, v in resolved.items() if n in point.params or n not in ROOFLINE_KEYS}
-        return format_settings({**point.params, **chosen}, self._byte_axes[point.benchmark])
+        settings = settings_of(point.params, resolved)
+        return format_settings(settings, self._byte_axes[point.benchmark])
 
     def _row(
         self, name: str, outcome: Text, time: str, noise: str, samples: int | str, settings: str

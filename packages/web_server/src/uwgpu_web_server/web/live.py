@@ -8,6 +8,7 @@ from uwgpu.quantities import format_settings, format_value
 from uwgpu.results import describe_point, format_outcome
 from uwgpu.selection import Point
 from uwgpu_api_types import Platform, Result, Run, Value
+from uwgpu_api_types.run import settings_of
 
 
 def describe_device(platform: Platform) -> dict[str, Any]:
@@ -63,8 +64,7 @@ class Table:
 
     def _parameters(self, index: int, resolved: Mapping[str, Value]) -> str:
         point = self._points[index]
-        pending = point.without_rate("skipped", "").model_copy(update={"resolved": resolved})
-        return format_settings(pending.settings, point.benchmark.info.byte_axes)
+        return format_settings(settings_of(point.params, resolved), point.benchmark.info.byte_axes)
 
     def update(self, event: events.Event) -> dict[str, Any] | None:
         """What a page should show of an event, if anything."""
