@@ -1,6 +1,6 @@
 """Wall time and peak host memory of the command line and the Python API, from start to exit.
 
-python perf/interfaces.py [--full] [--adapter TEXT]
+python perf/interfaces.py [--full] [--adapter TEXT] [--browser NAME]
 
 Memory is the sum of the peaks of the program and its worker. Linux and macOS.
 """
@@ -64,6 +64,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--full", action="store_true", help="five repeats, and larger sweeps")
     parser.add_argument("--adapter")
+    parser.add_argument("--browser", help="also time the suite and the sweeps in this browser")
     options = parser.parse_args()
     repeats, sizes = (5, 8) if options.full else (1, 1)
     runs = [(f"run {name}", repeats, {"targets": [name]}) for name in BENCHMARKS]
@@ -91,6 +92,11 @@ def main():
         for label, count, what in runs:
             cells = [cell(way, count) for way in both_ways(file, options.adapter, **what)]
             print(f"{label:24}{'  '.join(cells)}", flush=True)
+        if options.browser:
+            print(f"\nin {options.browser}, whose own memory is not seen")
+            for label, _, what in runs[-3:]:
+                arguments = [*both_ways(file, None, **what)[0], f"--browser={options.browser}"]
+                print(f"{label:24}{measure(arguments, 1, folder)[0]:8.2f} s", flush=True)
 
 
 if __name__ == "__main__":
