@@ -55,8 +55,17 @@ async def counted(self, *arguments, original=Timer._by_timestamps):
         await hold.pop()()
     return await original(self, *arguments)
 
-hold = []
-Timer._by_timestamps = counted
+async def used(self, loaded, repeats, timestamps, *arguments, original=Timer.time):
+    timings = await original(self, loaded, repeats, timestamps, *arguments)
+    kept.extend([timings] * timestamps)
+    return timings
+
+hold, kept = [], []
+Timer._by_timestamps, Timer.time = counted, used
+
+@call
+def count_dropped():
+    return len(batches) - len(kept)
 
 @call
 def count_batches():
@@ -210,10 +219,8 @@ def test_a_hidden_tab_pauses_and_drops_the_batch_that_was_under_way(page):
     def batches():
         return call(page, "count_batches")["value"]
 
-    # So short a sample needs no growth, which makes the number of batches the same each time.
     wanted = {"names": ["buffer-to-buffer"], "params": {"size": "16MiB"}, "samples": 3}
-    wanted |= {"sample_ms": 1e-6, "idle_ms": 0}
-    start = batches()
+    start, dropped = batches(), call(page, "count_dropped")["value"]
     call(page, "hold_next_batch_until_hidden")
     with page.expect_console_message(lambda message: message.text == "in a batch"):
         page.evaluate("(args) => { globalThis.running = call('run', args); }", wanted | QUICK)
@@ -225,6 +232,4 @@ def test_a_hidden_tab_pauses_and_drops_the_batch_that_was_under_way(page):
     page.evaluate("hide(false)")
     assert page.evaluate("running") == {"value": None}
     assert page.evaluate("items.splice(0)")[-1]["state"] == "ok"
-    disturbed = batches() - start
-    run(page, **wanted)
-    assert batches() - start - disturbed == disturbed - 1
+    assert call(page, "count_dropped")["value"] == dropped + 1
