@@ -105,9 +105,8 @@ class Benchmark:
     def wgsl(self, params: Mapping[str, Value] | None = None) -> list[str]:
         """The distinct shaders of a point, on a device with every feature and default limits."""
         device = Capabilities(frozenset({*FEATURES, PACKED_DOT_PRODUCT, *self.features}))
-        steps = self.build(device, self.smallest({**self.defaults, **(params or {})}))[0].steps
-        listed = steps if isinstance(steps, Sequence) else [steps]
-        dispatches = [step.dispatch if isinstance(step, Compile) else step for step in listed]
+        steps = self.build(device, self.smallest({**self.defaults, **(params or {})}))[0].step_list
+        dispatches = [step.dispatch if isinstance(step, Compile) else step for step in steps]
         return list(dict.fromkeys(d.wgsl for d in dispatches if isinstance(d, Dispatch)))
 
 

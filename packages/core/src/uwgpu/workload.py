@@ -109,6 +109,10 @@ class Workload:
     resolved: Mapping[str, Value] = field(default_factory=dict)
     before: Sequence[Dispatch] = ()
 
+    @property
+    def step_list(self) -> Sequence[Step]:
+        return self.steps if isinstance(self.steps, Sequence) else [self.steps]
+
 
 def fold(workgroups: int) -> tuple[int, int]:
     """A 2-D grid of at least this many workgroups, within the 65,535 that a dimension allows.

@@ -1,7 +1,7 @@
 """Whether a device can take a program. A refusal names the feature or the limit."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from ..backends.protocol import Usage
@@ -16,7 +16,7 @@ from .linking import Call, Program
 
 def admit_sizes(workload: Workload, device: Capabilities) -> None:
     """Refuses oversized buffers before linking, where their sizes would overflow a parameter."""
-    for step in workload.steps[:64] if isinstance(workload.steps, Sequence) else [workload.steps]:
+    for step in workload.step_list[:64]:
         if isinstance(step, Dispatch):
             bound = step.bindings.values() if isinstance(step.bindings, Mapping) else step.bindings
             sizes = [value.nbytes for value in bound if isinstance(value, Buffer)]

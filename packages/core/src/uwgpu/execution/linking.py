@@ -55,9 +55,9 @@ class Program:
     """A workload with all its short forms spelled out."""
 
     def __init__(self, workload: Workload) -> None:
-        steps, check = workload.steps, workload.check or ()
+        check = workload.check or ()
         self.workload = workload
-        self.steps: Sequence[Step] = steps if isinstance(steps, Sequence) else [steps]
+        self.steps = workload.step_list
         self.checks = list(check) if isinstance(check, Sequence) else [check]
         self.usage: dict[Resource, Usage] = {}
         """Every resource, in the order of first use."""
