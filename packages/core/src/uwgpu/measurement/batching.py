@@ -97,11 +97,12 @@ class Batcher:
         """Stops batching if repeats do less than the first iteration, as a sort in place does."""
         repeats, repeated = self.repeats, self.iteration_seconds
         self.repeats, explicable = 1, 2 * repeated + self._timer.overhead(self.timestamps)
-        for _ in range(_STRIKES + 1):
-            if first <= explicable:
-                self.repeats, self.iteration_seconds = repeats, repeated
-                return
-            first = min(first, await self.probe(math.inf))
+        for _ in range(_STRIKES):
+            if first > explicable:
+                first = await self.probe(math.inf)
+        if first <= explicable:
+            self.repeats, self.iteration_seconds = repeats, repeated
+            return
         self._singly, self._most = True, 1
         self.notes.append("timed one iteration at a time: repeats find their work already done")
 
