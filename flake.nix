@@ -9,7 +9,7 @@
 
       # Versions, dependencies and hashes all come from the files that the other builds use.
       project = (fromTOML (readFile ./pyproject.toml)).project;
-      pins = ./packages/web_server/src/uwgpu_web_server/web/pins;
+      pins = ./packages/core/src/uwgpu/hosts/web_build/pins;
       manifest = builtins.fromJSON (readFile (pins + "/package.json"));
       lock = (builtins.fromJSON (readFile (pins + "/package-lock.json"))).packages;
       wheels = builtins.filter builtins.isList (builtins.split
@@ -80,7 +80,7 @@
             ''
               ${toString (map unpackNpm (builtins.attrNames manifest.dependencies))}
               ${toString (map copyWheel wheels)}
-              python -c 'import sys, pathlib, uwgpu_web_server.web.libraries as libraries
+              python -c 'import sys, pathlib, uwgpu.hosts.web_build.libraries as libraries
               libraries.assemble(*map(pathlib.Path, sys.argv[1:]))' node_modules wheels $out
             '';
 

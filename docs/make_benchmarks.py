@@ -6,7 +6,7 @@ from pathlib import Path
 
 import uwgpu
 from uwgpu import Axis, Benchmark
-from uwgpu.registry import is_built_in
+from uwgpu.catalog.registry import is_built_in
 
 PAGE = Path(__file__).with_name("benchmarks.md")
 INTRODUCTION = """# Benchmarks

@@ -14,10 +14,11 @@ from unittest.mock import patch
 
 import uwgpu
 from uwgpu.analysis import describe_platform
-from uwgpu.plan import Plan
+from uwgpu.catalog.plan import Plan
+from uwgpu.hosts.browser import loopback
+from uwgpu.hosts.web_build import build
+from uwgpu.hosts.web_build.assets import Assets
 from uwgpu.results import Collector, describe_point
-from uwgpu_web_server.web import build, loopback
-from uwgpu_web_server.web.assets import Assets
 
 CEILINGS = ("buffer-to-buffer", "read-bandwidth", "flops-f32-scalar")
 

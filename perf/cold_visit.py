@@ -15,7 +15,7 @@ from pathlib import Path
 
 from playwright.sync_api import BrowserType, sync_playwright
 
-from uwgpu_web_server.web.browsers import find_browser
+from uwgpu.hosts.browser.launcher import find_browser
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.server import UNLIMITED, Server

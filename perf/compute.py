@@ -13,7 +13,7 @@ import sys
 from contextlib import AbstractAsyncContextManager
 
 import uwgpu
-from uwgpu.backends.native import NativeBackend
+from uwgpu.backends.native.backend import NativeBackend
 from uwgpu.blocking import complete
 from uwgpu.execution.linking import Program
 from uwgpu.execution.loaded import Loaded

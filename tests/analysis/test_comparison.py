@@ -83,8 +83,8 @@ def test_no_repeat_of_a_key_is_hidden():
 
 def test_what_else_differs_is_listed():
     auto = {"size": "auto"}
-    was = {"size": 2**30, "flop": 4, "tiling": "a"}
-    now = {"size": 2**20, "flop": 1, "tiling": "b"}
+    was = {"size": 2**30, "tiling": "a"}
+    now = {"size": 2**20, "tiling": "b"}
     base = result(params=auto, resolved=was, shaders=["0" * 16], quick=True)
     new = result(params=auto, resolved=now, shaders=["1" * 16], timer="cpu", unchecked=True)
     comparison = compare(

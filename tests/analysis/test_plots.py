@@ -119,7 +119,7 @@ def test_landmarks_are_best_results_in_the_plots_unit():
     marks = [
         result(2.0, "matmul", {"n": 1}, unit="FLOP/s", resolved={"intensity": 8.0}),
         result(1.0, "matmul", {"n": 2}, unit="FLOP/s", resolved={"intensity": 16.0}),
-        result(0.5, "sum", resolved={"intensity": 0.25, "flop": 100}),
+        result(0.5, "sum", work={"flop": 100, "bytes": 400}),
         result(0.5, "uncounted", resolved={"intensity": 0.25}),
     ]
     plot = Plot(title="t", x="intensity", landmarks=["matmul", "sum", "uncounted", "absent"])

@@ -13,7 +13,7 @@ from support.cli import uwgpu
 from support.runs import grid, result, run, saved
 from uwgpu import Plot, UsageError
 from uwgpu.analysis import described, headlines
-from uwgpu_cli.report import report
+from uwgpu_cli.commands.report import report
 
 ODD = "</script><img src=x onerror=alert(1)>'\"\\ {{7*7}} \x1b"
 
@@ -111,7 +111,7 @@ def test_csv_has_exact_values_and_no_formula(odd, tmp_path):
 
 
 def test_markdown_has_headlines_portrait_and_results(tmp_path):
-    probe = result(1, "subgroup-ops", resolved={"subgroup_size": 32})
+    probe = result(1, "subgroup-ops", observed={"subgroup_size": 32})
     report(saved(tmp_path, a=run(result(1, "matmul", unit="FLOP/s"), probe)), tmp_path / "a.md")
     text = (tmp_path / "a.md").read_text(encoding="utf-8")
     assert "| f32 matmul | 1.00 MFLOP/s | matmul |" in text

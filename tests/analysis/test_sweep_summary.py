@@ -6,7 +6,7 @@ from rich.console import Console
 
 from support.runs import grid, result, run
 from uwgpu import powers_of_two
-from uwgpu_cli.sweep_summary import print_sweeps
+from uwgpu_cli.live.sweep_summary import print_sweeps
 
 
 def summary(*results, encoding="utf-8"):

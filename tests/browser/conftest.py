@@ -1,7 +1,7 @@
 import pytest
 
 import uwgpu
-from uwgpu.definition import DEFINED
+from uwgpu.catalog.definition import DEFINED
 
 
 @pytest.fixture(autouse=True)

@@ -19,7 +19,8 @@ backends = []
 faults = {}
 
 if sys.platform == "emscripten":
-    from uwgpu.backends import browser, browser_platform
+    from uwgpu.backends.browser import backend as browser
+    from uwgpu.backends.browser import platform as browser_platform
 
     def opening(self, *arguments, original=browser.BrowserBackend.__init__):
         original(self, *arguments)

@@ -9,10 +9,10 @@ import numpy as np
 
 import uwgpu
 from uwgpu.capabilities import DEFAULT_LIMITS, FEATURES
+from uwgpu.catalog.registry import is_built_in
 from uwgpu.execution.admission import admit
 from uwgpu.execution.contents import Contents
 from uwgpu.execution.linking import Program
-from uwgpu.registry import is_built_in
 
 LIMITS = {
     **DEFAULT_LIMITS,

@@ -3,8 +3,8 @@
 import pytest
 
 from uwgpu import MiB, Options
-from uwgpu.backends import browser_platform
-from uwgpu.backends.browser_platform import AdapterInfo, Navigator
+from uwgpu.backends.browser import platform as browser_platform
+from uwgpu.backends.browser.platform import AdapterInfo, Navigator
 
 BLINK = "Mozilla/5.0 ({}) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.0 Safari/537.36"
 WEBKIT = "Mozilla/5.0 ({}) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/26.1 Safari/605.1.15"

@@ -8,7 +8,7 @@ import pytest
 import uwgpu
 from support import browser
 from uwgpu.capabilities import DEFAULT_LIMITS
-from uwgpu.registry import is_built_in
+from uwgpu.catalog.registry import is_built_in
 
 FAULTS = Path(__file__).with_name("faults.py")
 

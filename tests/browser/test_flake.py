@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from support import machine
-from uwgpu_web_server.web.libraries import PINS
+from uwgpu.hosts.web_build.libraries import PINS
 
 EXPRESSION = """{ root, stub }:
   (import (root + "/flake.nix")).outputs { self = "source"; nixpkgs = import stub; }"""

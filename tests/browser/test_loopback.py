@@ -17,7 +17,9 @@ import pytest
 
 from support import browser, machine
 from uwgpu import UsageError
-from uwgpu_web_server.web import browsers, build, loopback
+from uwgpu.hosts.browser import launcher as browsers
+from uwgpu.hosts.browser import loopback
+from uwgpu.hosts.web_build import build
 
 FAULTS = Path(__file__).with_name("faults.py")
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, and runs shell scripts")

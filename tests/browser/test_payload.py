@@ -4,8 +4,9 @@ import pytest
 
 from support import browser
 from uwgpu import UsageError
-from uwgpu_web_server.web import loopback, references
-from uwgpu_web_server.web.payload import Payload
+from uwgpu.hosts.browser import loopback
+from uwgpu.hosts.web_build import references
+from uwgpu.hosts.web_build.payload import Payload
 
 MAIN = '''
 """Reads nothing from secrets.json."""

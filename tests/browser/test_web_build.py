@@ -16,8 +16,8 @@ from werkzeug.test import Client
 from werkzeug.wrappers import Response
 
 from support import machine
-from uwgpu_web_server.web import build, libraries
-from uwgpu_web_server.web.assets import HEADERS
+from uwgpu.hosts.web_build import build, libraries
+from uwgpu.hosts.web_build.assets import HEADERS
 
 
 @pytest.fixture

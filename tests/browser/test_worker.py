@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from support import browser
+from uwgpu.hosts.web_build import build
 from uwgpu_api_types import http, parse_run
-from uwgpu_web_server.web import build
 
 PAGE = """
 import { Harness, drawChart } from "./uwgpu/client.js";

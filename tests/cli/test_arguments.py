@@ -16,7 +16,7 @@ from uwgpu import (
 )
 from uwgpu_cli import saving
 from uwgpu_cli.arguments import read_options, read_params
-from uwgpu_cli.gate import Gate
+from uwgpu_cli.live.floor import Gate
 
 
 def benchmark(unit="B/s", **axes):

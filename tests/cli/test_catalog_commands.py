@@ -5,7 +5,7 @@ from pathlib import Path
 
 from support.cli import refusal, uwgpu
 from uwgpu import benchmarks
-from uwgpu.registry import is_built_in
+from uwgpu.catalog.registry import is_built_in
 from uwgpu_cli.app import COMMANDS
 
 KERNELS = Path(__file__).with_name("kernels.py")

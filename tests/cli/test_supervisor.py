@@ -14,7 +14,7 @@ def test_a_crash_while_compiling_ahead_is_blamed_only_on_the_shader_that_causes_
             yield Working(index=index, phase="calibrating")
             if point.benchmark.name == "scan":
                 raise uwgpu.UwgpuError("the driver aborted")
-            yield Finished(index=index, result=point.without_rate("skipped", "reached"))
+            yield Finished(index=index, result=point.without_rate("skipped", "declined", "reached"))
 
     points = uwgpu.select(["matmul", "scan", "reduction"])
     events = Supervisor(points, uwgpu.Options(), []).events(host)

@@ -9,7 +9,7 @@ from rich.console import Console
 from uwgpu import Benchmark, Count, Platform, Result, select
 from uwgpu.measurement.events import Cooldown, Finished, Opened, Sampled, Started, Working
 from uwgpu_api_types import PassTime
-from uwgpu_cli.view import View
+from uwgpu_cli.live.view import View
 
 SUBJECT = Benchmark(lambda device: [], "subject", "B/s", {"n": Count(1)})
 

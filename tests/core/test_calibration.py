@@ -7,7 +7,7 @@ import pytest
 import uwgpu
 from support.scripted import WGSL, Device, busywork
 from uwgpu import Auto, Count, MiB
-from uwgpu.selection import pin
+from uwgpu.catalog.selection import pin
 
 GROWING = busywork(n=Count(Auto(1, 32768)))
 

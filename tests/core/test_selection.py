@@ -3,9 +3,10 @@
 import pytest
 
 import uwgpu
-from uwgpu import UsageError, registry, select
-from uwgpu.definition import DEFINED
-from uwgpu.plan import Plan
+from uwgpu import UsageError, select
+from uwgpu.catalog import registry
+from uwgpu.catalog.definition import DEFINED
+from uwgpu.catalog.plan import Plan
 from uwgpu.quantities import format_setting, format_value, parse_integer
 
 FILE = """import uwgpu

@@ -116,17 +116,19 @@ def test_a_check_function_judges_and_observes(adapter):
         workload = accumulator()
         return measure(adapter, Workload(workload.steps, N, Check(function, workload.check.target)))
 
-    assert judged(lambda _, out: {"size": out.size}).resolved == {"size": N}
+    assert judged(lambda _, out: {"size": out.size}).observed == {"size": N}
     assert judged(lambda _, out: out.size == 0).status == "wrong"
     assert judged(lambda _, out: np.testing.assert_array_equal(out, 0)).status == "wrong"
     failed = judged(lambda _, out: 1 / 0)
     assert (failed.status, failed.message[:24]) == ("error", "test_workloads.py, line ")
 
 
-@pytest.mark.parametrize("format", uwgpu.resources.FORMATS)
+@pytest.mark.parametrize("format", uwgpu.workload.resources.FORMATS)
 @pytest.mark.parametrize("generated", [True, False])
 def test_textures_of_every_format(adapter, format, generated):
-    scalar, channels = (getattr(uwgpu.resources.FORMATS[format], k) for k in ("scalar", "channels"))
+    scalar, channels = (
+        getattr(uwgpu.workload.resources.FORMATS[format], k) for k in ("scalar", "channels")
+    )
     data = Random(scalar, (5, 67, channels))
     if not generated:
         data = data.values(np.arange(5 * 67 * channels), 7)

@@ -9,10 +9,10 @@ import uwgpu
 from support import machine
 from support.device import bench
 from uwgpu.blocking import complete
+from uwgpu.catalog.registry import is_built_in
+from uwgpu.catalog.selection import select
 from uwgpu.execution.linking import Program
 from uwgpu.execution.verification import Verifier
-from uwgpu.registry import is_built_in
-from uwgpu.selection import select
 
 BUILT_IN = {name: b for name, b in uwgpu.benchmarks().items() if is_built_in(b)}
 F16 = {name for name in BUILT_IN if "f16" in name} - {"matvec-f16", "flops-f32-f16-convert"}

@@ -41,7 +41,7 @@ def lose_device(device, lose):
     if lose == "yes":
         import gc
 
-        from uwgpu.backends.browser import BrowserBackend
+        from uwgpu.backends.browser.backend import BrowserBackend
 
         for backend in gc.get_objects():
             if type(backend) is BrowserBackend:

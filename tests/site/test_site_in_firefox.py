@@ -11,7 +11,7 @@ from websockets.sync.client import connect
 
 from support import browser
 from support.pages import PATIENCE_MS
-from uwgpu_web_server.web.browsers import launched
+from uwgpu.hosts.browser.launcher import launched
 
 
 def eventually(attempt, what):

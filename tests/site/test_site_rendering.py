@@ -7,7 +7,7 @@ import pytest
 
 import uwgpu
 from support.server import make_result, make_run
-from uwgpu import registry
+from uwgpu.catalog import registry
 from uwgpu_web_server.app import create_app, store_of
 from uwgpu_web_server.settings import Settings
 

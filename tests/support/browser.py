@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 from support import machine
 from uwgpu import Options, select
-from uwgpu.plan import Plan
-from uwgpu_web_server.web import build, loopback
+from uwgpu.catalog.plan import Plan
+from uwgpu.hosts.browser import loopback
+from uwgpu.hosts.web_build import build
 
 PROGRAMS = {"chromium": "chromium", "firefox": "firefox-esr"}
 

@@ -4,12 +4,12 @@ import dataclasses
 import functools
 
 from uwgpu import Expect, Options, Workload
-from uwgpu.backends.native import NativeBackend
+from uwgpu.backends.native.backend import NativeBackend
 from uwgpu.blocking import complete
+from uwgpu.catalog.selection import select
 from uwgpu.execution.verification import Verifier
 from uwgpu.measurement.bench import Bench
 from uwgpu.measurement.clock import BlockingClock
-from uwgpu.selection import select
 
 
 @functools.cache

@@ -36,7 +36,7 @@ def expose_swiftshader():
 @functools.cache
 def _adapters():
     from uwgpu import NoAdapter
-    from uwgpu.backends.native import adapters
+    from uwgpu.backends.native.backend import adapters
 
     try:
         return adapters()

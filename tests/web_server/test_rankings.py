@@ -268,7 +268,7 @@ def test_curves_are_each_devices_fullest_run(api):
 
 def test_reads_are_cached_but_people_see_their_own_run(api, monkeypatch):
     now = [1e9]
-    monkeypatch.setattr("uwgpu_web_server.queries.cache.monotonic", lambda: now[0])
+    monkeypatch.setattr("uwgpu_web_server.rankings.cache.monotonic", lambda: now[0])
 
     def count(address):
         reply = api.client.get(f"/api/v1{COPY}/stats", environ_base={"REMOTE_ADDR": address})

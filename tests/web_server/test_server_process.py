@@ -167,7 +167,7 @@ def test_an_operators_kernels_rank_and_reload_without_mixing_versions(tmp_path):
 
 def test_the_server_needs_no_wgpu_and_the_web_build_no_database():
     code = """
-import sys, uwgpu_web_server.web.build, uwgpu_web_server.command
+import sys, uwgpu.hosts.web_build.build, uwgpu_web_server.command
 assert not {"duckdb", "flask", "pyarrow"} & sys.modules.keys()
 import uwgpu, uwgpu_web_server.serving
 assert uwgpu.benchmarks() and "wgpu" not in sys.modules

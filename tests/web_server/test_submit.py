@@ -13,8 +13,8 @@ import pytest
 from support.cli import uwgpu
 from support.server import make_result, make_run
 from uwgpu import Results, Run, UsageError
-from uwgpu_cli import uploading
-from uwgpu_cli.submit import check_server_url, upload
+from uwgpu_cli.commands.submit import check_server_url, upload
+from uwgpu_cli.sharing import upload as uploading
 
 
 @pytest.fixture(autouse=True)

@@ -2,33 +2,26 @@
 
 from .base import Model, Unit, Value
 from .files import RunFileError, first_problem, parse_run
+from .platforms import AdapterType, Platform
 from .plots import Plot
-from .run import (
-    MAX_RESULTS,
-    MAX_SAMPLES,
-    SCHEMA_VERSION,
-    AdapterType,
-    BenchmarkInfo,
-    PassTime,
-    Platform,
-    Result,
-    Run,
-    Status,
-    StopReason,
-    derive_value,
-)
+from .reasons import REASON_TEXTS, Reason
+from .result import MAX_SAMPLES, Checked, PassTime, Result, Status, StopReason, Work, derive_value
+from .run import MAX_RESULTS, SCHEMA_VERSION, BenchmarkInfo, Run
 from .statistics import Stats
 
 __all__ = [
     "MAX_RESULTS",
     "MAX_SAMPLES",
+    "REASON_TEXTS",
     "SCHEMA_VERSION",
     "AdapterType",
     "BenchmarkInfo",
+    "Checked",
     "Model",
     "PassTime",
     "Platform",
     "Plot",
+    "Reason",
     "Result",
     "Run",
     "RunFileError",
@@ -37,6 +30,7 @@ __all__ = [
     "StopReason",
     "Unit",
     "Value",
+    "Work",
     "derive_value",
     "first_problem",
     "parse_run",

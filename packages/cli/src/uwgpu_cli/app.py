@@ -61,7 +61,7 @@ def _invoke(chosen: str, worker: WorkerProcess | None) -> int:
     for name, (module, function, summary) in COMMANDS.items():
         command = _listed_only
         if name == chosen:
-            command = getattr(importlib.import_module(f"uwgpu_cli.{module}"), function)
+            command = getattr(importlib.import_module(f"uwgpu_cli.commands.{module}"), function)
         app.command(name, short_help=summary)(command)
     gc.freeze()
     gc.enable()

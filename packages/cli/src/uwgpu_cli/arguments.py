@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 import typer
 
 from uwgpu import Options, UsageError
-from uwgpu.axes import fold_name
+from uwgpu.catalog.axes import fold_name
 from uwgpu.quantities import parse_number
 
 Command = TypeVar("Command", bound=Callable[..., None])

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from uwgpu import NoAdapter, UsageError, UwgpuError
+from uwgpu.catalog.plan import Plan
 from uwgpu.measurement.events import Cooldown, Event, Working, parse_event
-from uwgpu.plan import Plan
 
 from .process import WorkerFailed, WorkerProcess
 
@@ -56,6 +56,6 @@ class Native:
 
 
 def in_browser(name: str, show: bool, on_progress: Callable[[str], None]) -> Host:
-    from uwgpu_web_server.web import loopback
+    from uwgpu.hosts.browser import loopback
 
     return partial(loopback.events, browser=name, headless=not show, progress=on_progress)

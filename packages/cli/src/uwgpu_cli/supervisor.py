@@ -6,10 +6,10 @@ from contextlib import closing
 from pathlib import Path
 
 from uwgpu import Options, UwgpuError
+from uwgpu.catalog.plan import Plan
+from uwgpu.catalog.selection import Point
 from uwgpu.measurement.calibration import auto_axes
 from uwgpu.measurement.events import Compiling, Event, Finished, GaveUp, Opened, Started, Working
-from uwgpu.plan import Plan
-from uwgpu.selection import Point
 from uwgpu_api_types import Value
 
 from .hosts import Host
@@ -78,7 +78,7 @@ class Supervisor:
             message = f"while {self._working.phase}, {error}"
         for index in failed:
             point, options = self._open.pop(index), self._options
-            result = point.without_rate("error", message, options.quick, options.unchecked)
+            result = point.without_rate("error", "crash", message, options.quick, options.unchecked)
             yield Finished(index=index, result=result)
 
 

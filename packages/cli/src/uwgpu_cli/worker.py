@@ -35,9 +35,9 @@ def main() -> None:
         answers.flush()
 
     gc.disable()
-    import uwgpu.backends.native
+    import uwgpu.backends.native.backend
     from uwgpu.blocking import events
-    from uwgpu.plan import Plan
+    from uwgpu.catalog.plan import Plan
 
     try:
         # The parent loads the same files, and has shown what they print as they load.

@@ -2,22 +2,22 @@
 
 from uwgpu_api_types import Platform, Plot, Result, Run
 
-from .axes import Auto, Axis, Choice, Count, Real, Size, Workgroup
 from .blocking import run, time_kernel
 from .capabilities import PACKED_DOT_PRODUCT, Capabilities
-from .checks import Check, Expect, Initial, spread
-from .definition import Benchmark, benchmark
+from .catalog.axes import Auto, Axis, Choice, Count, Real, Size, Workgroup
+from .catalog.definition import Benchmark, benchmark
+from .catalog.registry import benchmarks
+from .catalog.selection import select
 from .errors import Mismatch, NoAdapter, Skip, UsageError, UwgpuError
-from .generated import Array, Constant, Generated, Random, scramble
-from .measurement.options import Options
 from .measurement.session import measure
+from .options import Options
 from .quantities import GiB, KiB, MiB, ceil_div, format_value, powers_of_two, round_up
-from .registry import benchmarks
-from .resources import Input, Output, Sampler, Scratch, State, Texture
 from .results import Results
-from .selection import select
 from .wgsl.template import SCRAMBLE, Shaders, render
-from .workload import (
+from .workload.checks import Check, Expect, Initial, spread
+from .workload.generated import Array, Constant, Generated, Random, scramble
+from .workload.resources import Input, Output, Sampler, Scratch, State, Texture
+from .workload.steps import (
     Clear,
     Compile,
     Copy,
@@ -27,9 +27,9 @@ from .workload import (
     Submit,
     Upload,
     Wait,
-    Workload,
     fold,
 )
+from .workload.workload import Workload
 
 __all__ = [
     "PACKED_DOT_PRODUCT",

@@ -9,22 +9,23 @@ from numpy.typing import ArrayLike
 
 from uwgpu_api_types import Result, Run, Unit
 
-from . import selection
-from .checks import Check, Expect
-from .definition import Benchmark
+from .catalog import selection
+from .catalog.definition import Benchmark
+from .catalog.selection import Point, Target
 from .errors import Mismatch, Skip, UsageError, UwgpuError
 from .execution.linking import by_slot
-from .generated import Array
 from .measurement.clock import BlockingClock
 from .measurement.events import Event
-from .measurement.options import Options
 from .measurement.session import measure
-from .resources import Output
+from .options import Options
 from .results import Collector, Results
-from .selection import Point, Target
 from .wgsl.layout import layout_of
 from .wgsl.reflection import Module, reflect
-from .workload import BindingKey, Bindings, Dispatch, Workload
+from .workload.checks import Check, Expect
+from .workload.generated import Array
+from .workload.resources import Output
+from .workload.steps import BindingKey, Bindings, Dispatch
+from .workload.workload import Workload
 
 T = TypeVar("T")
 Expected: TypeAlias = ArrayLike | Callable[[Any], Any]
@@ -42,7 +43,7 @@ def complete(awaitable: Awaitable[T]) -> T:
 
 def events(points: Sequence[Point], options: Options) -> Generator[Event, None, None]:
     """The events of `measure`, as a plain iterator."""
-    from .backends.native import open_native  # wgpu takes 0.3 s to import.
+    from .backends.native.backend import open_native  # wgpu takes 0.3 s to import.
 
     stream = measure(points, open_native, options, BlockingClock())
     try:

@@ -8,10 +8,20 @@ from collections.abc import Iterable
 from pathlib import Path, PurePath
 
 import uwgpu_api_types
+from uwgpu_api_types import Reason
 
 
 class UwgpuError(Exception):
-    """An error whose message is complete without a traceback."""
+    """An error whose message is complete without a traceback.
+
+    `reason` is the fixed code that a result gets from it. Each subclass has a default.
+    """
+
+    reason: Reason = "exception"
+
+    def __init__(self, message: object = "", reason: Reason | None = None) -> None:
+        super().__init__(message)
+        self.reason = reason or self.reason
 
 
 class UsageError(UwgpuError, ValueError):
@@ -21,29 +31,43 @@ class UsageError(UwgpuError, ValueError):
 class Skip(UwgpuError):
     """Raise in a benchmark when this device cannot run this point, with the reason."""
 
+    reason: Reason = "declined"
+
 
 class Mismatch(UwgpuError):
     """The output of the timed work is wrong."""
+
+    reason: Reason = "mismatch"
 
 
 class WorkloadError(UwgpuError):
     """A workload contradicts itself or its WGSL."""
 
+    reason: Reason = "workload"
+
 
 class NoAdapter(UwgpuError):
     """There is no GPU or software adapter. The message says what to do."""
+
+    reason: Reason = "device-lost"
 
 
 class DeviceError(UwgpuError):
     """The device refused a shader or a command, and can go on."""
 
+    reason: Reason = "refused"
+
 
 class DeviceLost(DeviceError):
     """The device is gone; only a new one can go on."""
 
+    reason: Reason = "device-lost"
+
 
 class OutOfMemory(DeviceError):
     """An allocation failed."""
+
+    reason: Reason = "out-of-memory"
 
 
 def unknown(what: str, given: str, known: Iterable[str]) -> UsageError:

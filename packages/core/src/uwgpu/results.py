@@ -9,11 +9,11 @@ from uuid import uuid4
 from uwgpu_api_types import Platform, Result, Run, RunFileError, parse_run
 from uwgpu_api_types.files import MAX_FILE_BYTES
 
+from .catalog.selection import Point
 from .errors import UsageError
 from .files import write_atomically
 from .measurement.events import Event, Finished, Opened
 from .quantities import format_settings, format_value
-from .selection import Point
 
 
 def format_outcome(result: Result) -> str:

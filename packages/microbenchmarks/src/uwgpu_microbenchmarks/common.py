@@ -3,7 +3,6 @@
 import numpy as np
 
 import uwgpu
-from uwgpu_api_types import Value
 
 WORKGROUP = uwgpu.Workgroup(256, sweep=uwgpu.powers_of_two(8, 256))
 BY_WORKGROUP = uwgpu.Plot(title="By workgroup size", x="workgroup", log_x=True)
@@ -18,11 +17,6 @@ SHAPES = [
 BY_SHAPE = uwgpu.Plot(title="By workgroup shape", x="workgroup", mark="bar")
 
 SIZE = uwgpu.Size(uwgpu.Auto(256 * uwgpu.KiB, uwgpu.GiB), help="bytes in each buffer")
-
-
-def roofline_place(flop: int, nbytes: int) -> dict[str, Value]:
-    """Where a kernel stands on the roofline: its FLOP, over the bytes that it cannot avoid."""
-    return {"flop": flop, "intensity": float(f"{flop / nbytes:.3g}")}
 
 
 ROW_WORKGROUP = uwgpu.Workgroup(

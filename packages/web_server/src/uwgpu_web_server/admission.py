@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from uwgpu import Benchmark, MiB, Size, UsageError, format_value
-from uwgpu.axes import AUTO
+from uwgpu.catalog.axes import AUTO
 from uwgpu_api_types import Result, Unit, Value
 from uwgpu_api_types.http import Entry, Filters, Unranked
 

@@ -4,17 +4,17 @@ from flask import Flask, request
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 import uwgpu
-from uwgpu import registry
+from uwgpu.catalog import registry
+from uwgpu.hosts.web_build import build
 from uwgpu_api_types.http import MAX_BODY_BYTES
 
 from . import site
 from .api.problems import handle_errors
 from .api.rate_limits import RateLimit, client_of
 from .api.routes import blueprint
-from .queries.cache import client
+from .rankings.cache import client
 from .settings import Settings
 from .store import Store
-from .web import build
 
 
 def create_app(settings: Settings, progress: build.Progress | None = None) -> Flask:

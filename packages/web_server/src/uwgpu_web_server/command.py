@@ -123,7 +123,7 @@ def build(
     ] = None,
 ) -> None:
     """Make the web build, and print its folder."""
-    from .web.build import libraries
+    from uwgpu.hosts.web_build.build import libraries
 
     print(libraries(_say, release, out))
 

@@ -16,13 +16,13 @@ from waitress.channel import HTTPChannel
 from waitress.server import create_server
 from waitress.task import ErrorTask
 
+from uwgpu.hosts.web_build.build import Progress
 from uwgpu_api_types.http import MAX_BODY_BYTES, Problem
 
 from .api.problems import TOO_LARGE
 from .app import create_app, store_of
 from .errors import CannotStart
 from .settings import Settings
-from .web.build import Progress
 
 DRAIN_SECONDS = 20
 IDLE_SECONDS = 60

@@ -11,9 +11,9 @@ from uwgpu_api_types.http import Receipt, Unranked, run_page
 
 from .admission import Admission, unranked
 from .errors import Refusal, Unavailable
-from .queries import Queries
-from .queries.cache import Cache
-from .queries.questions import parse_id
+from .rankings import Queries
+from .rankings.cache import Cache
+from .rankings.questions import parse_id
 from .settings import Settings
 from .storage.database import Database
 from .storage.rows import NewRun, hash_secret, load

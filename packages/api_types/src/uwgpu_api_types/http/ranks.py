@@ -5,7 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from ..base import Model, Name, Values
-from ..run import Run, Status
+from ..result import Status
+from ..run import Run
 from .filters import Filters
 from .uploads import API, JSON_HEADERS, MAX_UPLOAD_RESULTS, Request
 

@@ -8,7 +8,8 @@ from uuid import UUID
 from pydantic import AwareDatetime, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from ..base import Model
-from ..run import MAX_SHADERS, Digest, Result, Run, derive_value
+from ..result import MAX_SHADERS, Digest, Result, derive_value
+from ..run import Run
 
 API = "/api/v1"
 MAX_BODY_BYTES = 16 * 2**20

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from uwgpu_api_types import Run
 
-from .. import registry
-from ..definition import Benchmark
+from ..catalog import registry
+from ..catalog.definition import Benchmark
 
 R = TypeVar("R", bound=Run)
 

@@ -60,8 +60,10 @@ def read(result: Result, channel: str) -> Value | None:
     """What a result with a rate has on a channel; None if it has no such thing."""
     if channel == "benchmark":
         return result.benchmark
+    if channel == "intensity" and result.work and channel not in result.settings:
+        return result.work.intensity
     if channel not in _MEASURED:
-        return result.resolved.get(channel, result.params.get(channel))
+        return (result.observed | result.settings).get(channel)
     assert result.stats and result.amount
     gpu = result.stats.min if result.timer == "gpu" else None
     cpu = min(result.cpu_samples, default=None if gpu else result.stats.min)

@@ -72,7 +72,7 @@ def latency_levels(run: Run) -> list[Level]:
 def subgroup_sizes(run: Run) -> list[int]:
     """The sizes that ran. A driver may choose one for each shader."""
     results = [r for r in run.results if r.benchmark == "subgroup-ops" and r.status == "ok"]
-    sizes = {result.resolved.get("subgroup_size") for result in results}
+    sizes = {result.observed.get("subgroup_size") for result in results}
     return sorted(size for size in sizes if isinstance(size, int))
 
 

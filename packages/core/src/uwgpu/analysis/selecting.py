@@ -93,7 +93,7 @@ def _landmark(plot: Plot, run: str, result: Result, unit: Unit) -> Mark | None:
     if not result.stats or not is_number(x := read(result, plot.x)):
         return None
     assert x is not None
-    flop = result.resolved.get("flop")
+    flop = result.work.flop if result.work else None
     if (unit, plot.y) == ("FLOP/s", "value") and result.unit != unit and is_number(flop):
         assert flop is not None
         return Mark(result, run, x, float(flop) / result.stats.min)

@@ -11,9 +11,9 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from uwgpu_api_types import Platform
 
-from ..generated import Array
-from ..measurement.options import Options
-from ..resources import Sampler
+from ..options import Options
+from ..workload.generated import Array
+from ..workload.resources import Sampler
 
 Handle: TypeAlias = Any
 """The host's own object."""

@@ -8,9 +8,10 @@ from ..backends.protocol import Usage
 from ..capabilities import Capabilities
 from ..errors import Skip, WorkloadError
 from ..quantities import format_bytes, round_up
-from ..resources import Buffer, Texture
 from ..wgsl.layout import layout_of
-from ..workload import Dispatch, Workload
+from ..workload.resources import Buffer, Texture
+from ..workload.steps import Dispatch
+from ..workload.workload import Workload
 from .linking import Call, Program
 
 
@@ -25,20 +26,23 @@ def admit_sizes(workload: Workload, device: Capabilities) -> None:
 
 def _within(limit: str, needed: int, device: Capabilities) -> None:
     if needed > device.limits[limit]:
-        raise Skip(f"needs {limit} of {needed:,}; the device allows {device.limits[limit]:,}")
+        raise Skip(
+            f"needs {limit} of {needed:,}; the device allows {device.limits[limit]:,}", "limit"
+        )
 
 
 def admit(program: Program, device: Capabilities) -> None:
     """Raises `Skip` for a program that the device cannot run."""
     for call in program.calls.values():
         if missing := sorted(call.module.features - device.features):
-            raise Skip(f"needs the feature {', '.join(missing)}")
+            raise Skip(f"needs the feature {', '.join(missing)}", "feature")
     for limit, needed in _demands(program):
         _within(limit, needed, device)
     if program.footprint > device.memory:
         raise Skip(
             f"needs {format_bytes(program.footprint)} of memory; "
-            f"the budget (--memory) is {format_bytes(device.memory)}"
+            f"the budget (--memory) is {format_bytes(device.memory)}",
+            "memory",
         )
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..checks import Target
 from ..errors import WorkloadError
-from ..generated import Array, Generated, scramble
+from ..workload.checks import Target
+from ..workload.generated import Array, Generated, scramble
 from .linking import Program
 
 

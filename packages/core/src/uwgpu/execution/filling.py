@@ -5,11 +5,11 @@ import functools
 import numpy as np
 
 from ..backends.protocol import Handle, Kernel, Slot, Usage
-from ..generated import Array, Constant, Generated
 from ..quantities import ceil_div
-from ..resources import FORMATS, Resource, Texture
 from ..wgsl.template import Shaders
-from ..workload import fold
+from ..workload.generated import Array, Constant, Generated
+from ..workload.resources import FORMATS, Resource, Texture
+from ..workload.steps import fold
 from .gpu import Allocation, Gpu
 from .recording import Launch
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..backends.protocol import TIMESTAMP_SLOTS, Backend, Handle, Kernel, ParallelCompiler, Usage
-from ..generated import Array
-from ..resources import Texture
+from ..workload.generated import Array
+from ..workload.resources import Texture
 from .recording import Command, Launch, record
 
 _KEPT_PIPELINES = 256

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..backends.protocol import Kernel, Slot, Usage
-from ..checks import Check, Expect, Target, as_values
 from ..errors import WorkloadError
-from ..generated import Generated, as_dtype
-from ..resources import Buffer, Input, Resource, Sampler, State, Texture
 from ..wgsl.layout import layout_of, pack
 from ..wgsl.reflection import Module, Variable, reflect, split_list
-from ..workload import (
+from ..workload.checks import Check, Expect, Target, as_values
+from ..workload.generated import Generated, as_dtype
+from ..workload.resources import Buffer, Input, Resource, Sampler, State, Texture
+from ..workload.steps import (
     Bindings,
     Clear,
     Compile,
@@ -26,8 +26,8 @@ from ..workload import (
     Submit,
     Upload,
     Wait,
-    Workload,
 )
+from ..workload.workload import Workload
 
 _ACCESS = {"read": "read-only", "write": "write-only", "read_write": "read-write"}
 _SAMPLE_TYPES = {"f32": "float", "u32": "uint", "i32": "sint"}

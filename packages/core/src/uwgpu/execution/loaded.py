@@ -9,10 +9,10 @@ import numpy as np
 
 from ..backends.protocol import Handle
 from ..errors import DeviceError, WorkloadError
-from ..generated import Array
 from ..quantities import round_up
-from ..resources import Resource, Sampler, Texture
-from ..workload import Clear, Compile, Copy, Dispatch, Download, Step, Submit, Upload, Wait
+from ..workload.generated import Array
+from ..workload.resources import Resource, Sampler, Texture
+from ..workload.steps import Clear, Compile, Copy, Dispatch, Download, Step, Submit, Upload, Wait
 from .contents import Contents
 from .filling import Filler, as_bytes
 from .gpu import Allocation, Gpu

@@ -5,9 +5,9 @@ from operator import methodcaller
 import numpy as np
 
 from ..backends.protocol import Handle
-from ..generated import Array
 from ..quantities import round_up
-from ..resources import Resource, Texture
+from ..workload.generated import Array
+from ..workload.resources import Resource, Texture
 from .gpu import Gpu
 
 _BLOCK = 1024

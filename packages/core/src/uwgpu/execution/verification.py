@@ -2,8 +2,8 @@
 
 from uwgpu_api_types import Value
 
-from ..checks import Expect
-from ..generated import Array
+from ..workload.checks import Expect
+from ..workload.generated import Array
 from .loaded import Loaded
 
 

@@ -5,8 +5,8 @@ from statistics import fmean
 
 from ..errors import DeviceError, Skip
 from ..execution.loaded import Loaded
+from ..options import Options
 from ..quantities import format_value
-from .options import Options
 from .pacemaker import Pacemaker
 from .timer import Timer, Timing
 
@@ -37,7 +37,7 @@ class Batcher:
         self.timestamps = not loaded.program.host_paced and options.timer != "cpu"
         if self.timestamps and not timer.has_timestamps:
             if options.timer == "gpu":
-                raise Skip("needs the feature timestamp-query")
+                raise Skip("needs the feature timestamp-query", "feature")
             self.timestamps = False
             self.notes.append("timed by the wall clock: no GPU timestamps")
         self._most = max(1, _MAX_COMMANDS // len(loaded.program.steps))
@@ -131,7 +131,9 @@ class Batcher:
                 return sound
         if self.timestamps:
             if self._options.timer == "gpu":
-                raise DeviceError("the GPU's timestamps contradict the wall clock; use --timer cpu")
+                raise DeviceError(
+                    "the GPU's timestamps contradict the wall clock; use --timer cpu", "timer"
+                )
             self.timestamps = False
             self.notes.append("timed by the wall clock: the GPU's timestamps contradict it")
             await self.warm_up()
@@ -142,5 +144,6 @@ class Batcher:
 def outlasts(seconds: float, watchdog: float) -> Skip:
     return Skip(
         f"one submit would take about {format_value(seconds, 's')}, "
-        f"over the watchdog limit (--watchdog) of {watchdog:g} s"
+        f"over the watchdog limit (--watchdog) of {watchdog:g} s",
+        "watchdog",
     )

@@ -8,16 +8,16 @@ from uwgpu_api_types import Value
 
 from ..backends.protocol import Backend, ParallelCompiler
 from ..capabilities import Capabilities
-from ..definition import Benchmark
+from ..catalog.definition import Benchmark
+from ..catalog.selection import Point
 from ..errors import Skip
 from ..execution.admission import admit, admit_sizes
 from ..execution.gpu import Gpu
 from ..execution.linking import Program
 from ..execution.loaded import Loaded
-from ..selection import Point
+from ..options import Options, is_phone
 from .batching import Batcher
 from .clock import Clock
-from .options import Options, is_phone
 from .pacemaker import Pacemaker
 from .timer import Timer
 
@@ -82,7 +82,7 @@ class Bench:
             raise refusals[0]
         # Last, so that a benchmark that knows a better reason can give it.
         if not benchmark.allows(dict(items)):
-            raise Skip("the benchmark's constraint excludes this point")
+            raise Skip("the benchmark's constraint excludes this point", "constraint")
         return admitted
 
     @asynccontextmanager

@@ -6,11 +6,11 @@ from typing import TypeAlias
 
 from uwgpu_api_types import Value
 
-from ..axes import AUTO
-from ..definition import Benchmark
+from ..catalog.axes import AUTO
+from ..catalog.definition import Benchmark
+from ..catalog.selection import Point
 from ..errors import Skip
 from ..execution.linking import Program
-from ..selection import Point
 from .batching import GROWTH, outlasts
 from .bench import Bench
 

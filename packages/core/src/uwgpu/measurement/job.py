@@ -3,19 +3,19 @@
 import hashlib
 from dataclasses import dataclass
 
-from uwgpu_api_types import Result, Status, StopReason, Value, derive_value
+from uwgpu_api_types import Reason, Result, Status, StopReason, Value, derive_value
 from uwgpu_api_types.base import MAX_MESSAGE
-from uwgpu_api_types.run import MAX_SHADERS
+from uwgpu_api_types.result import MAX_SHADERS
 
-from ..axes import AUTO
+from ..catalog.axes import AUTO
+from ..catalog.selection import Point
 from ..execution.linking import Program
 from ..execution.loaded import Loaded
 from ..execution.verification import Verifier
-from ..selection import Point
+from ..options import Options
 from .batching import Batcher
 from .bench import Bench
 from .events import Sampled
-from .options import Options
 from .stopping import Series
 
 
@@ -110,11 +110,13 @@ class Job:
             params=dict(self.point.params),
             quick=self._options.quick,
             unchecked=self._options.unchecked,
-            resolved=self.resolved | running.verifier.observed,
+            resolved=self.resolved,
+            observed=running.verifier.observed,
             status="ok" if program.checks else "unverified",
             message="; ".join(notes)[:MAX_MESSAGE] or None,
             unit=benchmark.unit,
             amount=program.workload.amount,
+            work=program.workload.work,
             samples=series.kept,
             throttled_samples=series.throttled,
             cpu_samples=series.host,
@@ -124,10 +126,12 @@ class Job:
             shaders=list(self.shaders),
         )
 
-    def fail(self, status: Status, message: str) -> None:
+    def fail(self, status: Status, reason: Reason, message: str) -> None:
         options = self._options
         message = "; ".join([message, *self.notes])
-        self.result = self.point.without_rate(status, message, options.quick, options.unchecked)
+        self.result = self.point.without_rate(
+            status, reason, message, options.quick, options.unchecked
+        )
         self.result.shaders = list(self.shaders)
         if status != "error":
             self.result.resolved = self.resolved

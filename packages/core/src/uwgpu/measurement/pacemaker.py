@@ -11,9 +11,10 @@ import math
 from ..execution.gpu import Gpu
 from ..execution.linking import Program
 from ..execution.loaded import Loaded
-from ..resources import Output
 from ..wgsl.template import Shaders
-from ..workload import Dispatch, Workload
+from ..workload.resources import Output
+from ..workload.steps import Dispatch
+from ..workload.workload import Workload
 from .clock import Clock
 from .timer import Timer
 

@@ -9,15 +9,15 @@ from typing import Literal
 from uwgpu_api_types import Status, StopReason
 
 from ..backends.protocol import OpenBackend
-from ..errors import DeviceLost, Mismatch, NoAdapter, OutOfMemory, Skip, explain
+from ..catalog.selection import Point
+from ..errors import DeviceLost, Mismatch, NoAdapter, OutOfMemory, Skip, UwgpuError, explain
+from ..options import Options
 from ..quantities import MiB, format_bytes
-from ..selection import Point
 from .bench import Bench
 from .calibration import Calibrator, Values, auto_axes
 from .clock import Clock
 from .events import Compiling, Cooldown, Event, Finished, GaveUp, Opened, Round, Started, Working
 from .job import Job
-from .options import Options
 from .stopping import Thermostat
 
 _PLANNING_SECONDS = 0.5
@@ -65,7 +65,9 @@ async def measure(
             backend = await open_backend(options)
         except NoAdapter as error:
             for job in jobs:
-                job.fail("error", f"the device was lost, and no new one opened: {error}")
+                job.fail(
+                    "error", "device-lost", f"the device was lost, and no new one opened: {error}"
+                )
                 yield session.finish(job)
             return
 
@@ -193,7 +195,8 @@ class _Session:
                 halved = format_bytes(budget // 2)
                 job.notes = [f"an allocation failed, so the memory budget was halved to {halved}"]
             else:
-                job.fail(_status(error), explain(error))
+                reason = error.reason if isinstance(error, UwgpuError) else "exception"
+                job.fail(_status(error), reason, explain(error))
         if job.result:
             yield self.finish(job)
         if fatal:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from uwgpu_api_types import StopReason
 
-from .options import Options
+from ..options import Options
 
 _MOST_DISCARDED = 3
 

@@ -11,7 +11,7 @@ from ..execution.gpu import Gpu
 from ..execution.loaded import Loaded
 from ..execution.recording import record
 from ..quantities import ceil_div
-from ..workload import Dispatch
+from ..workload.steps import Dispatch
 from .clock import Clock
 
 _CLOCK_SLACK = 1.5e-3

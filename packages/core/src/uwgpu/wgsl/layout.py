@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import WorkloadError
-from ..generated import SCALARS
 from ..quantities import round_up
+from ..workload.generated import SCALARS
 from .reflection import Module, attribute, split_list
 
 _SUFFIXES = {"f": "f32", "h": "f16", "i": "i32", "u": "u32"}

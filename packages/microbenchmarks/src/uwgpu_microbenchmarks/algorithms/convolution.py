@@ -5,7 +5,7 @@ import numpy as np
 import uwgpu
 from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Workload, ceil_div
 
-from ..common import BY_SHAPE, SHAPES, roofline_place
+from ..common import BY_SHAPE, SHAPES
 
 wgsl = uwgpu.Shaders(__file__)
 
@@ -54,5 +54,6 @@ def convolution(
         Dispatch(shader, [image, weights, result, n], grid),
         amount=flop,
         check=Expect(result, reference, atol=1e-6 * kernel**2),
-        resolved=roofline_place(flop, 8 * n * n),
+        flop=flop,
+        bytes=8 * n * n,
     )

@@ -2,9 +2,9 @@
 
 import uwgpu
 from uwgpu import Capabilities, Dispatch, Expect, Workload, ceil_div, fold
-from uwgpu.resources import Buffer
+from uwgpu.workload.resources import Buffer
 
-from ..common import BY_WORKGROUP, WORKGROUP, roofline_place
+from ..common import BY_WORKGROUP, WORKGROUP
 from .increments import Increments
 
 wgsl = uwgpu.Shaders(__file__)
@@ -61,5 +61,6 @@ def reduction(device: Capabilities, n: int, variant: str, workgroup: int) -> Wor
         steps,
         amount=4 * n,
         check=Expect(level, lambda initial, i: data.totals(i + n - 1, initial.key(source)), rtol=0),
-        resolved=roofline_place(n, 4 * n),
+        flop=n,
+        bytes=4 * n,
     )

@@ -2,9 +2,9 @@
 
 import uwgpu
 from uwgpu import Capabilities, Dispatch, Expect, Workload, ceil_div, fold
-from uwgpu.resources import Buffer
+from uwgpu.workload.resources import Buffer
 
-from ..common import BY_WORKGROUP, roofline_place
+from ..common import BY_WORKGROUP
 from .increments import Increments
 from .reduction import tile_sums
 
@@ -87,11 +87,13 @@ def scan(device: Capabilities, n: int, dtype: str, variant: str, workgroup: int)
     data = Increments(dtype, n)
     source, target = uwgpu.Input(data, pad=4), uwgpu.Output(dtype, n, pad=4)
     check = Expect(target, lambda initial, i: data.totals(i, initial.key(source)), rtol=0)
-    place, given = roofline_place(n, 8 * n), (source, target, dtype, workgroup)
+    given = source, target, dtype, workgroup
     if variant == "fast":
         return [
-            Workload(_single_pass(device, *given, lead), n, check, {"lead": lead, **place})
+            Workload(
+                _single_pass(device, *given, lead), n, check, {"lead": lead}, flop=n, bytes=8 * n
+            )
             for lead in LEADS
         ]
     steps = _sklansky(*given) if variant == "sklansky" else _reduce_then_scan(device, *given)
-    return [Workload(steps, n, check, place)]
+    return [Workload(steps, n, check, flop=n, bytes=8 * n)]

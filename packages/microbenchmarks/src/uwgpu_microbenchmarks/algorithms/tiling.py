@@ -8,8 +8,6 @@ import numpy as np
 import uwgpu
 from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Workload, ceil_div
 
-from ..common import roofline_place
-
 wgsl = uwgpu.Shaders(__file__)
 
 
@@ -69,7 +67,9 @@ class Product:
             Dispatch(shader, [self.a, self.b, self.c, n], grid),
             amount=2 * n**3,
             check=Expect(self.c, self._reference, rtol=0, atol=self._tolerance, at=at),
-            resolved={**resolved, **roofline_place(2 * n**3, 3 * self.c.nbytes)},
+            resolved=resolved,
+            flop=2 * n**3,
+            bytes=3 * self.c.nbytes,
         )
 
     def candidates(

@@ -8,7 +8,7 @@ import numpy as np
 
 import uwgpu
 from uwgpu import Array
-from uwgpu.generated import Words
+from uwgpu.workload.generated import Words
 
 NODE_WORDS = 16
 """A node is 64 bytes, and its first word is the index of the next node's first word."""

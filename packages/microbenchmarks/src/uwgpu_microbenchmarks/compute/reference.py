@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 
 from uwgpu import Array, scramble
-from uwgpu.generated import as_dtype
+from uwgpu.workload.generated import as_dtype
 
 from .row import Row
 

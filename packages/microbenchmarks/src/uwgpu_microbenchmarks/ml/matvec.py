@@ -7,7 +7,7 @@ import numpy as np
 import uwgpu
 from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Input, Random, Workload, ceil_div
 
-from ..common import BY_WORKGROUP, ROW_WORKGROUP, limit_trips, roofline_place, rows_of, threads_for
+from ..common import BY_WORKGROUP, ROW_WORKGROUP, limit_trips, rows_of, threads_for
 
 wgsl = uwgpu.Shaders(__file__)
 
@@ -62,7 +62,9 @@ def _matvec(
             atol=2e-4 * columns**0.5,
             at=uwgpu.spread(rows, 16, 4),
         ),
-        resolved={"workgroup": workgroup, **roofline_place(2 * rows * columns, nbytes)},
+        resolved={"workgroup": workgroup},
+        flop=2 * rows * columns,
+        bytes=nbytes,
     )
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import uwgpu
 from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Workload, ceil_div, fold
 
-from ..common import BY_WORKGROUP, ROW_WORKGROUP, limit_trips, roofline_place, rows_of, threads_for
+from ..common import BY_WORKGROUP, ROW_WORKGROUP, limit_trips, rows_of, threads_for
 
 wgsl = uwgpu.Shaders(__file__)
 
@@ -74,7 +74,9 @@ def softmax(device: Capabilities, rows: int, columns: int, workgroup: int | None
         Dispatch(shader, [logits, shares], fold(rows)),
         amount=8 * rows * columns,
         check=Expect(shares, reference, rtol=2e-4, atol=0, at=at),
-        resolved={"workgroup": workgroup, **roofline_place(5 * rows * columns, 8 * rows * columns)},
+        resolved={"workgroup": workgroup},
+        flop=5 * rows * columns,
+        bytes=8 * rows * columns,
     )
 
 

@@ -37,7 +37,7 @@ from uwgpu_api_types.http import (
 )
 
 from ..errors import Refusal
-from ..queries import Queries
+from ..rankings import Queries
 from ..storage.backup import snapshot
 from ..store import Store
 from .downloads import Downloads

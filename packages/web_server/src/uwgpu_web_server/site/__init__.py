@@ -6,7 +6,7 @@ from flask import Blueprint, Flask, render_template
 from jinja2 import StrictUndefined
 
 from ..api.problems import show_errors_with
-from ..queries.questions import Queries
+from ..rankings.questions import Queries
 from . import benchmarks, compare, devices, home, runs, shown
 
 _WORKER_CALLS = [f"{__name__}.summary", f"{__name__}.calls"]

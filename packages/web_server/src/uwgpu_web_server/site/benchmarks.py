@@ -14,8 +14,8 @@ from uwgpu import Benchmark, analysis
 from uwgpu_api_types import Value
 from uwgpu_api_types.http import API, BenchmarkFilters
 
-from ..queries.questions import Queries
-from ..queries.scope import chosen_params
+from ..rankings.questions import Queries
+from ..rankings.scope import chosen_params
 from .runs import chart_names
 from .shown import charts_reply, groups, link, read_filters
 

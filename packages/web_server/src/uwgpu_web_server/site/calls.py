@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from uwgpu.errors import UsageError
+from uwgpu.page import worker
+from uwgpu.page.calls import call
+from uwgpu.page.worker import current_run
 
-from ..web import worker
-from ..web.calls import call
-from ..web.worker import current_run
 from . import summary
 
 

@@ -13,7 +13,7 @@ from uwgpu_api_types.http import Filters, run_page
 
 from ..api.problems import invalid
 from ..errors import Refusal
-from ..queries.questions import Queries
+from ..rankings.questions import Queries
 from . import summary
 from .runs import chart_names, described_run
 from .shown import charts_reply, link, read_filters, speed

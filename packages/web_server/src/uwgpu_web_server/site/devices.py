@@ -4,7 +4,7 @@ from flask import Blueprint, render_template, request
 
 from uwgpu_api_types.http import Device, Filters
 
-from ..queries.questions import Queries
+from ..rankings.questions import Queries
 from .shown import read_filters, speed
 
 

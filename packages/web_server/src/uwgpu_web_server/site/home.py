@@ -4,7 +4,7 @@ from flask import Blueprint, render_template, request
 
 from uwgpu_api_types.files import MAX_FILE_BYTES
 
-from ..queries.questions import Queries
+from ..rankings.questions import Queries
 from .shown import groups
 
 

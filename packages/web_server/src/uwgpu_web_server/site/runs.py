@@ -9,7 +9,7 @@ from uwgpu.results import describe_point, format_outcome
 from uwgpu_api_types import Result, Run
 from uwgpu_api_types.http import API
 
-from ..queries.questions import Queries
+from ..rankings.questions import Queries
 from . import summary
 from .shown import charts_reply
 

@@ -1,0 +1,155 @@
+"""`uwgpu run`."""
+
+import signal
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from uwgpu import Results, UsageError
+from uwgpu.catalog import selection
+from uwgpu.results import Collector
+
+from .. import saving
+from ..arguments import Params, Workgroups, read_options, read_params, with_option_flags
+from ..hosts import Host, Native, in_browser
+from ..live.conclusion import conclude
+from ..live.floor import Gate
+from ..live.view import View
+from ..streams import prints_aside
+from ..supervisor import Supervisor
+from ..terminal import console
+from .submit import check_server_url, upload
+
+
+def _option(name: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(name, help=help, metavar=metavar)
+
+
+@with_option_flags
+def run(
+    context: typer.Context,
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="NAME|GROUP|GLOB|FILE.py",
+            help="What to run. With none, the default suite; 'all' is everything.",
+        ),
+    ] = None,
+    workgroups: Workgroups = None,
+    params: Params = None,
+    sweep: Annotated[
+        bool, _option("--sweep", "Run the declared grid of each axis that is not given.")
+    ] = False,
+    pin: Annotated[
+        Path | None,
+        _option("--pin", "Repeat a run's points, sizes and sample counts.", "BASE.json"),
+    ] = None,
+    json: Annotated[
+        str | None, _option("--json", "Save the run; '-' is standard output.", "FILE|-")
+    ] = None,
+    fail_under: Annotated[
+        str | None,
+        _option(
+            "--fail-under",
+            "Exit 1 unless every result reaches this, such as 2.5TB/s. For a latency, a ceiling.",
+            "RATE",
+        ),
+    ] = None,
+    submit: Annotated[
+        str | None, _option("--submit", "Upload the run to a server, which makes it public.", "URL")
+    ] = None,
+    browser: Annotated[
+        str | None,
+        _option("--browser", "Measure in chromium, chrome, edge, firefox or a path.", "NAME|PATH"),
+    ] = None,
+    headed: Annotated[bool, _option("--headed", "Show the browser's window.")] = False,
+    timeout: Annotated[
+        float,
+        _option("--timeout", "Seconds without progress that mean a hang (native).", "N"),
+    ] = 60,
+    **flags: object,
+) -> None:
+    """Measure benchmarks, and check their output.
+
+    Results go to standard output, and progress to standard error.
+    """
+    targets = targets or []
+    given = read_params(params, workgroups)
+    baseline = Results.load(pin) if pin else None
+    if baseline:
+        if given or sweep:
+            raise UsageError("--pin takes the baseline's parameters: drop -p, -w and --sweep")
+        for name, value in selection.pinned_options(baseline).items():
+            if not (browser and name == "unchecked"):  # A browser always checks.
+                flags[name] = flags[name] or value
+    options = read_options(flags)
+    if not timeout >= 1:
+        raise UsageError("--timeout must be 1 s or more")
+    if headed and browser is None:
+        raise UsageError("--headed needs --browser")
+    if submit is not None:
+        check_server_url(submit)
+    to_stdout = json == saving.STANDARD_OUTPUT
+    if json is not None:
+        saving.check_writable(json)
+    # Paths are fixed first, as a user's file may change the current folder when it loads.
+    destination = None if json is None or to_stdout else Path(json).absolute()
+    files = [Path(target).resolve() for target in targets if target.lower().endswith(".py")]
+    with prints_aside():
+        if baseline:
+            points = selection.pin(baseline, targets)
+        else:
+            points = selection.select(targets, given, sweep=sweep, quick=options.quick)
+    gate = None if fail_under is None else Gate.parse(fail_under, (p.benchmark for p in points))
+
+    progress = console(stderr=True)
+    output = progress if to_stdout else console()
+    view, collector = View(points, output, progress), Collector(points)
+    host: Host = Native(timeout, view.say, context.obj)
+    if browser is not None:
+        host = in_browser(browser, headed, view.say)
+    events = Supervisor(points, options, files).events(host)
+    try:
+        with _interruptible(), view, closing(events):
+            for event in events:
+                collector.add(event)
+                view.add(event)
+    except KeyboardInterrupt:
+        progress.print(f"Interrupted; {len(collector.finished)} of {len(points)} had finished.")
+        raise
+    finally:
+        if collector.finished and to_stdout:
+            saving.print_json(collector.run())
+        elif collector.finished and destination:
+            saving.save(collector.run(), destination)
+    measured = collector.run()
+    if options.passes and any(result.timer == "cpu" for result in measured.results):
+        warnings.warn("results timed by the wall clock have no time for each pass", stacklevel=1)
+    passed = conclude(output, measured, gate)
+    kept_at = destination if destination and destination.is_file() else None
+    shared = submit is None or upload(measured, submit, kept_at, stderr=to_stdout)
+    if not (passed and shared):
+        raise typer.Exit(1)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Ctrl-C or a request to end stops the block. After it, neither can disturb the saving."""
+    numbers = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
+    # What was ignored on purpose, as under nohup, stays so.
+    before = {n: handler for n in numbers if (handler := signal.getsignal(n)) != signal.SIG_IGN}
+
+    def interrupt(*_: object) -> None:
+        for number in before:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in before:
+        signal.signal(number, interrupt)
+    yield
+    for number, handler in before.items():
+        signal.signal(number, handler)

@@ -1,0 +1,35 @@
+"""What follows `run`'s table: sweeps, the device's portrait, the gate and the tally."""
+
+from collections import Counter
+
+from rich.console import Console
+
+from uwgpu import Run
+from uwgpu.analysis.portrait import portrait
+from uwgpu.results import describe_point, format_outcome
+
+from ..terminal import printable
+from .floor import Gate
+from .sweep_summary import print_sweeps
+
+
+def conclude(output: Console, run: Run, gate: Gate | None) -> bool:
+    """Tells whether nothing failed."""
+    print_sweeps(output, run)
+    if findings := portrait(run):
+        output.print("\nPortrait", style="bold")
+        width = max(len(finding.name) for finding in findings)
+        for finding in findings:
+            output.print(f"  {finding.name:{width}}  {printable(finding.text)}")
+    output.print()
+    below = [result for result in run.results if gate and not gate.admits(result)]
+    for result in below:
+        point = f"{result.benchmark} {describe_point(run, result)}".strip()
+        output.print(printable(f"{point} misses {gate}: {format_outcome(result)}"), style="red")
+    counts = Counter(result.status for result in run.results)
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+    if gate:
+        tally += f"; {len(run.results) - len(below)} of {len(run.results)} met {gate}"
+    output.print(tally)
+    rated = counts["ok"] + counts["unverified"]
+    return bool(rated) and not (counts["wrong"] or counts["error"] or below)

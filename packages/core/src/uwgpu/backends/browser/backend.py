@@ -1,0 +1,282 @@
+"""The backend on a `GPUDevice` of `navigator.gpu`. Imports only under Pyodide.
+
+A validation scope stands open all the time. Each awaited call swaps it for a new one, and hears
+the answer while it waits anyway, so that no other call costs a round trip.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import js
+from pyodide.ffi import JsException, create_once_callable, create_proxy, to_js
+
+from uwgpu_api_types import Platform
+
+from ...errors import DeviceError, DeviceLost, OutOfMemory
+from ...workload.generated import Array
+from ...workload.resources import Sampler
+from ..protocol import TEXTURE_USAGE, TIMESTAMP_SLOTS, Handle, Kernel, Usage
+
+_COMPUTE_STAGE = 0x4
+_MAP_READ = 0x1
+_EAGER_SECONDS = 0.003
+"""How long Firefox is asked without a pause, so that a short wait is not rounded up."""
+
+
+@contextmanager
+def _shared(data: Array) -> Iterator[Any]:
+    """An array's bytes as a `Uint8Array` on the same memory."""
+    proxy = create_proxy(data)
+    view = proxy.getBuffer("u8")
+    try:
+        yield view.data
+    except JsException as error:
+        raise _translate(error) from None
+    finally:
+        view.release()
+        proxy.destroy()
+
+
+def _translate(error: Any) -> DeviceError:
+    """A `GPUError`, or an exception that a call threw."""
+    text = error.message.strip()
+    out_of_memory = error.constructor.name in ("GPUOutOfMemoryError", "RangeError")
+    if out_of_memory or "out of memory" in text.lower() or "failed to allocate" in text.lower():
+        return OutOfMemory(text)
+    return DeviceError(text)
+
+
+def _with_line(message: Any, wgsl: str) -> str:
+    """A `GPUCompilationMessage`, above the line that it speaks of."""
+    text, number, lines = str(message.message).strip(), int(message.lineNum), wgsl.split("\n")
+    if not 0 < number <= len(lines) or lines[number - 1].strip() in text:
+        return text
+    return f"WGSL line {number}: {text}\n{number} | {lines[number - 1].strip()}"
+
+
+class _Encoder:
+    """A look-up on a JavaScript object costs more than a call, so a pass's methods are kept."""
+
+    def __init__(self, device: Any, queries: Any) -> None:
+        self._encoder, self._queries = device.createCommandEncoder(), queries
+
+    def begin_pass(self, begin_slot: int | None, end_slot: int | None) -> None:
+        slots = {"beginningOfPassWriteIndex": begin_slot, "endOfPassWriteIndex": end_slot}
+        if writes := {name: slot for name, slot in slots.items() if slot is not None}:
+            timed = to_js({"timestampWrites": {"querySet": self._queries, **writes}})
+            self._pass = self._encoder.beginComputePass(timed)
+        else:
+            self._pass = self._encoder.beginComputePass()
+        self._set_pipeline = self._pass.setPipeline
+        self._set_group = self._pass.setBindGroup
+        self._dispatch = self._pass.dispatchWorkgroups
+
+    def set_pipeline(self, pipeline: Handle) -> None:
+        self._set_pipeline(pipeline[0])
+
+    def set_group(self, index: int, group: Handle) -> None:
+        self._set_group(index, group)
+
+    def dispatch(self, x: int, y: int, z: int) -> None:
+        self._dispatch(x, y, z)
+
+    def dispatch_indirect(self, buffer: Handle, offset: int) -> None:
+        self._pass.dispatchWorkgroupsIndirect(buffer, offset)
+
+    def end_pass(self) -> None:
+        self._pass.end()
+
+    def copy(self, source: Handle, start: int, target: Handle, offset: int, size: int) -> None:
+        self._encoder.copyBufferToBuffer(source, start, target, offset, size)
+
+    def copy_rows(
+        self, texture: Handle, first: int, rows: int, target: Handle, offset: int, pitch: int
+    ) -> None:
+        self._encoder.copyTextureToBuffer(
+            to_js({"texture": texture, "origin": [0, first]}),
+            to_js({"buffer": target, "offset": offset, "bytesPerRow": pitch}),
+            to_js([texture.width, rows]),
+        )
+
+    def clear(self, buffer: Handle) -> None:
+        self._encoder.clearBuffer(buffer)
+
+    def resolve_timestamps(self, count: int, target: Handle) -> None:
+        self._encoder.resolveQuerySet(self._queries, 0, count, target, 0)
+
+    def finish(self) -> Handle:
+        return self._encoder.finish()
+
+
+class BrowserBackend:
+    """A device of Dawn, wgpu or WebKit, whichever the browser has."""
+
+    other_adapters: Sequence[str] = ()
+    timestamp_period = 1.0
+
+    def __init__(self, device: Any, platform: Platform) -> None:
+        self._device, self._queue, self.platform = device, device.queue, platform
+        self._push, self._pop = device.pushErrorScope, device.popErrorScope
+        self._submit = self._queue.submit
+        self._lost = asyncio.ensure_future(device.lost)
+        self._polls = (platform.browser or "").startswith("Firefox") and platform.os != "iOS"
+        self._uncaptured: list[Any] = []
+        self._listener = create_proxy(lambda event: self._uncaptured.append(event.error))
+        device.addEventListener("uncapturederror", self._listener)
+        self._push("validation")
+        self._queries = None
+        if "timestamp-query" in platform.features:
+            wanted = {"type": "timestamp", "count": TIMESTAMP_SLOTS}
+            self._queries = device.createQuerySet(to_js(wanted))
+
+    async def _settle(self, promise: Any) -> Any:
+        """A promise's value. Raises for the first thing that went wrong since the last time."""
+        scope = self._pop()
+        self._push("validation")
+        value = invalid = rejection = None
+        try:
+            value = await promise
+        except JsException as error:
+            rejection = error
+        with suppress(JsException):  # Some browsers reject it when the device is lost.
+            invalid = await scope
+        if self._lost.done():
+            loss = self._lost.result()
+            raise DeviceLost(f"the device was lost: {loss.message.strip() or loss.reason}")
+        errors, self._uncaptured = self._uncaptured, []
+        if errors or invalid:
+            raise _translate(errors[0] if errors else invalid)
+        if rejection is None:
+            return value
+        refusal = _translate(rejection)
+        if isinstance(refusal, OutOfMemory) or rejection.name == "GPUPipelineError":
+            raise refusal
+        raise DeviceLost(f"the device was lost: {refusal}")
+
+    async def _complete(self, promise: Any) -> None:
+        """Waits for something that needs the GPU to finish.
+
+        Firefox looks for finished work every 100 ms, and at each submit: empty ones hurry it.
+        """
+        if not self._polls:
+            await self._settle(promise)
+            return
+        settled, awake = asyncio.ensure_future(self._settle(promise)), asyncio.Event()
+        settled.add_done_callback(lambda _: awake.set())
+        deadline = time.perf_counter() + _EAGER_SECONDS
+        try:
+            while not settled.done():
+                self._submit(js.Array.new())
+                if time.perf_counter() < deadline:
+                    self._push("validation")
+                    with suppress(JsException):
+                        await self._pop()  # One round trip to the GPU process sets the pace.
+                else:
+                    # `asyncio.sleep` would spin for so short a time, and an interval slows to 4 ms.
+                    awake.clear()
+                    js.setTimeout(create_once_callable(awake.set), 1)
+                    await awake.wait()
+            settled.result()
+        finally:
+            settled.cancel()
+
+    async def _allocate(self, create: Callable[[Any], Handle], **descriptor: object) -> Handle:
+        self._push("out-of-memory")
+        try:
+            handle = create(to_js(descriptor))
+        finally:
+            scope = self._pop()
+        if failure := await self._settle(scope):
+            raise OutOfMemory(failure.message.strip())
+        return handle
+
+    async def create_buffer(self, size: int, usage: Usage) -> Handle:
+        return await self._allocate(self._device.createBuffer, size=size, usage=int(usage))
+
+    async def create_texture(self, format: str, width: int, height: int) -> Handle:
+        create = self._device.createTexture
+        return await self._allocate(
+            create, size=[width, height], format=format, usage=TEXTURE_USAGE
+        )
+
+    def create_sampler(self, sampler: Sampler) -> Handle:
+        addresses = dict.fromkeys(("addressModeU", "addressModeV"), sampler.address)
+        filters = dict.fromkeys(("magFilter", "minFilter"), sampler.filter)
+        return self._device.createSampler(to_js({**addresses, **filters}))
+
+    def destroy(self, buffer_or_texture: Handle) -> None:
+        buffer_or_texture.destroy()
+
+    def write_buffer(self, buffer: Handle, data: Array) -> None:
+        with _shared(data) as view:
+            self._queue.writeBuffer(buffer, 0, view)
+
+    def write_texture(self, texture: Handle, data: Array, row_bytes: int) -> None:
+        with _shared(data) as view:
+            self._queue.writeTexture(
+                to_js({"texture": texture}),
+                view,
+                to_js({"bytesPerRow": row_bytes}),
+                to_js([texture.width, texture.height]),
+            )
+
+    async def compile(self, kernel: Kernel) -> Handle:
+        device = self._device
+        module = device.createShaderModule(to_js({"code": kernel.wgsl}))
+        layouts = []
+        for slots in kernel.groups:
+            entries = [
+                {"binding": s.binding, "visibility": _COMPUTE_STAGE, s.kind: dict(s.details)}
+                for s in slots
+            ]
+            layouts.append(device.createBindGroupLayout(to_js({"entries": entries})))
+        stage = {"module": module, "entryPoint": kernel.entry, "constants": dict(kernel.constants)}
+        layout = device.createPipelineLayout(to_js({"bindGroupLayouts": layouts}))
+        try:
+            pipeline = await self._settle(
+                device.createComputePipelineAsync(to_js({"layout": layout, "compute": stage}))
+            )
+        except (DeviceLost, OutOfMemory):
+            raise
+        except DeviceError as refusal:
+            messages = (await module.getCompilationInfo()).messages
+            errors = [_with_line(m, kernel.wgsl) for m in messages if m.type == "error"]
+            raise DeviceError("\n".join(errors) or str(refusal)) from None
+        return pipeline, layouts
+
+    def bind(
+        self, pipeline: Handle, index: int, entries: Mapping[int, tuple[str, Handle]]
+    ) -> Handle:
+        def resource(kind: str, handle: Handle) -> Any:
+            if kind == "buffer":
+                return {"buffer": handle}
+            return handle if kind == "sampler" else handle.createView()
+
+        bound = [{"binding": n, "resource": resource(*e)} for n, e in entries.items()]
+        return self._device.createBindGroup(to_js({"layout": pipeline[1][index], "entries": bound}))
+
+    def encoder(self) -> _Encoder:
+        return _Encoder(self._device, self._queries)
+
+    def submit(self, commands: Handle) -> None:
+        self._submit(to_js([commands]))
+
+    async def wait(self) -> None:
+        await self._complete(self._queue.onSubmittedWorkDone())
+
+    async def read(self, buffer: Handle, into: Array) -> None:
+        try:
+            await self._complete(buffer.mapAsync(_MAP_READ, 0, into.nbytes))
+            js.Uint8Array.new(buffer.getMappedRange(0, into.nbytes)).assign_to(into)
+        except JsException as error:
+            raise _translate(error) from None
+        finally:
+            buffer.unmap()
+
+    def close(self) -> None:
+        self._device.removeEventListener("uncapturederror", self._listener)
+        self._listener.destroy()
+        self._device.destroy()

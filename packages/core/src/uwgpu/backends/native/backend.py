@@ -1,0 +1,244 @@
+"""The backend on wgpu-py. Its quirks stop here, and its private names in `native_calls`.
+
+No coroutine here ever suspends, so a caller without an event loop can drive them.
+"""
+
+import os
+import platform as host
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import wgpu
+
+from uwgpu_api_types import AdapterType, Platform
+from uwgpu_api_types.base import MAX_LABEL
+
+from ...capabilities import DEFAULT_LIMITS, FEATURES, PACKED_DOT_PRODUCT
+from ...errors import NoAdapter, UsageError
+from ...options import Options
+from ...workload.generated import Array
+from ...workload.resources import Sampler
+from ..protocol import TEXTURE_USAGE, TIMESTAMP_SLOTS, Handle, Kernel, Usage
+from . import calls
+from .calls import call
+
+_TYPES: dict[str, AdapterType] = {
+    "DiscreteGPU": "discrete",
+    "IntegratedGPU": "integrated",
+    "CPU": "software",
+}
+_PREFERENCE = ("discrete", "integrated", "unknown", "software")
+_NATIVE_FEATURES = {"subgroups": "subgroup"}
+_VENDORS = {
+    0x1002: "amd",
+    0x106B: "apple",
+    0x10DE: "nvidia",
+    0x13B5: "arm",
+    0x1414: "microsoft",
+    0x1AE0: "google",
+    0x5143: "qualcomm",
+    0x8086: "intel",
+    0x10005: "mesa",
+}
+_INSTALL = {
+    "linux": "install your GPU's Vulkan driver, or Mesa's software one "
+    "(Debian, Ubuntu: apt install mesa-vulkan-drivers libvulkan1; "
+    "Fedora: dnf install mesa-vulkan-drivers vulkan-loader)",
+    "darwin": "macOS needs a GPU with Metal, which some virtual machines lack",
+}.get(sys.platform, "install your GPU's driver, with DirectX 12 or Vulkan")
+_ENABLE = re.compile(r"\benable\s+((?:\w+\s*,\s*)*)subgroups\s*,?([\w\s,]*);")
+
+
+def _spelled(name: str, separator: str) -> str:
+    """A camelCase name of the specification, as wgpu-py spells it."""
+    return re.sub(r"(?<!\d)([A-Z])|(?<=[a-z])(?=\d)", rf"{separator}\1", name).lower()
+
+
+def _describe(adapter: Any, source: Any) -> Platform:
+    """An adapter, with the features and limits of `source`: itself, or a device on it."""
+    info = adapter.info
+    features = {"subgroups" if name == "subgroup" else name for name in source.features}
+    return Platform(
+        host="native",
+        device=info["device"][:MAX_LABEL],
+        vendor=_VENDORS.get(info["vendor_id"], info["vendor"].lower()[:MAX_LABEL]),
+        architecture=info["architecture"][:MAX_LABEL],
+        backend=info["backend_type"],
+        adapter_type=_TYPES.get(info["adapter_type"], "unknown"),
+        driver=f"{info['vendor']} {info['description']}".strip()[:MAX_LABEL],
+        os={"Darwin": "macOS"}.get(host.system(), host.system()),
+        runtime=f"wgpu-py {wgpu.__version__}, Python {host.python_version()}",
+        # naga has the packed dot product on every adapter, as an instruction or as a polyfill.
+        features=sorted({*features, PACKED_DOT_PRODUCT}),
+        limits={name: source.limits[_spelled(name, "-")] for name in DEFAULT_LIMITS},
+    )
+
+
+def _label(adapter: Platform) -> str:
+    return f"{adapter.device} ({adapter.backend})"
+
+
+def _enumerate() -> list[tuple[Any, Platform]]:
+    if sys.platform == "linux":
+        # Mesa looks there for a Wayland socket, and complains aloud if the variable is unset.
+        os.environ.setdefault("XDG_RUNTIME_DIR", os.devnull)
+    found = [(a, _describe(a, a)) for a in wgpu.gpu.enumerate_adapters_sync()]
+    if not found:
+        raise NoAdapter(f"no GPU adapter was found: {_INSTALL}")
+    return sorted(
+        found,
+        key=lambda a: (_PREFERENCE.index(a[1].adapter_type), a[1].backend == "OpenGL"),
+    )
+
+
+def adapters() -> list[Platform]:
+    """Every adapter, the preferred one first: discrete, then integrated, then software."""
+    return [described for _, described in _enumerate()]
+
+
+def _choose(found: Sequence[Platform], wanted: str | None) -> int:
+    if wanted is None:
+        return 0
+    if wanted.isdecimal() and int(wanted) < len(found):
+        return int(wanted)
+    # One or two digits are an index; more may be part of a name, such as 4090.
+    if not (wanted.isdecimal() and len(wanted) < 3):
+        for index, adapter in enumerate(found):
+            if wanted.lower() in _label(adapter).lower():
+                return index
+    listing = ", ".join(f"{index}: {_label(adapter)}" for index, adapter in enumerate(found))
+    raise UsageError(f"no adapter matches {wanted!r}; there are {listing}")
+
+
+def _without_subgroups(directive: re.Match[str]) -> str:
+    """naga refuses `enable subgroups`, and has the built-ins without it. Lines keep their place."""
+    others = re.findall(r"\w+", directive[1] + directive[2])
+    return (f"enable {', '.join(others)};" if others else "") + "\n" * directive[0].count("\n")
+
+
+class NativeBackend:
+    """A device of wgpu-native: Vulkan, Metal, DirectX 12 or OpenGL."""
+
+    def __init__(self, options: Options) -> None:
+        found = _enumerate()
+        adapter, described = found.pop(_choose([a for _, a in found], options.adapter))
+        # Some listed features cannot be requested, so only those in use are.
+        features = [_NATIVE_FEATURES.get(f, f) for f in FEATURES if f in described.features]
+        limits = {
+            _spelled(name, "-"): min(default, described.limits[name])
+            for name, default in DEFAULT_LIMITS.items()
+            if options.limits == "webgpu"
+        }
+        try:
+            self._device = adapter.request_device_sync(
+                required_features=features, required_limits=limits
+            )
+        except RuntimeError as error:
+            raise NoAdapter(f"{_label(described)} did not open: {error}") from None
+        self._queue, self._unchecked = self._device.queue, options.unchecked
+        self.platform = _describe(adapter, self._device)
+        self.other_adapters: Sequence[str] = [_label(other) for _, other in found]
+        self.timestamp_period = calls.timestamp_period(self._device)
+        self._queries = None
+        if "timestamp-query" in features:
+            self._queries = self._device.create_query_set(type="timestamp", count=TIMESTAMP_SLOTS)
+
+    async def create_buffer(self, size: int, usage: Usage) -> Handle:
+        return call(self._device.create_buffer, size=size, usage=int(usage))
+
+    async def create_texture(self, format: str, width: int, height: int) -> Handle:
+        size = (width, height, 1)
+        return call(self._device.create_texture, size=size, format=format, usage=TEXTURE_USAGE)
+
+    def create_sampler(self, sampler: Sampler) -> Handle:
+        return self._device.create_sampler(
+            address_mode_u=sampler.address,
+            address_mode_v=sampler.address,
+            mag_filter=sampler.filter,
+            min_filter=sampler.filter,
+        )
+
+    def destroy(self, buffer_or_texture: Handle) -> None:
+        buffer_or_texture.destroy()
+
+    def write_buffer(self, buffer: Handle, data: Array) -> None:
+        call(self._queue.write_buffer, buffer, 0, data)
+
+    def write_texture(self, texture: Handle, data: Array, row_bytes: int) -> None:
+        layout = {"bytes_per_row": row_bytes}
+        call(self._queue.write_texture, {"texture": texture}, data, layout, texture.size)
+
+    async def compile(self, kernel: Kernel) -> Handle:
+        return call(self._compile, kernel)
+
+    async def compile_together(self, kernels: Sequence[Kernel]) -> Mapping[Kernel, Handle]:
+        # OpenGL has one context, and wgpu aborts when a thread waits a second for it.
+        with ThreadPoolExecutor(1 if self.platform.backend == "OpenGL" else None) as pool:
+            jobs = {kernel: pool.submit(self._compile, kernel) for kernel in kernels}
+        return {kernel: job.result() for kernel, job in jobs.items() if not job.exception()}
+
+    def _compile(self, kernel: Kernel) -> Handle:
+        device = self._device
+        wgsl = _ENABLE.sub(_without_subgroups, kernel.wgsl)
+        if self._unchecked:
+            module = calls.unchecked_module(device, wgsl)
+        else:
+            module = device.create_shader_module(code=wgsl)
+        layouts = [
+            device.create_bind_group_layout(
+                entries=[
+                    {
+                        "binding": slot.binding,
+                        "visibility": wgpu.ShaderStage.COMPUTE,
+                        _spelled(slot.kind, "_"): {_spelled(k, "_"): v for k, v in slot.details},
+                    }
+                    for slot in slots
+                ]
+            )
+            for slots in kernel.groups
+        ]
+        pipeline = device.create_compute_pipeline(
+            layout=device.create_pipeline_layout(bind_group_layouts=layouts),
+            compute={
+                "module": module,
+                "entry_point": kernel.entry,
+                "constants": dict(kernel.constants),
+            },
+        )
+        return pipeline, layouts
+
+    def bind(
+        self, pipeline: Handle, index: int, entries: Mapping[int, tuple[str, Handle]]
+    ) -> Handle:
+        def resource(kind: str, handle: Handle) -> Any:
+            if kind == "buffer":
+                return {"buffer": handle}
+            return handle if kind == "sampler" else handle.create_view()
+
+        return call(
+            self._device.create_bind_group,
+            layout=pipeline[1][index],
+            entries=[{"binding": n, "resource": resource(*e)} for n, e in entries.items()],
+        )
+
+    def encoder(self) -> calls.Encoder:
+        return calls.Encoder(self._device, self._queries)
+
+    def submit(self, commands: Handle) -> None:
+        calls.submit(self._device, commands)
+
+    async def wait(self) -> None:
+        calls.wait(self._device)
+
+    async def read(self, buffer: Handle, into: Array) -> None:
+        calls.read(self._device, buffer, into)
+
+    def close(self) -> None:
+        self._device.destroy()
+
+
+async def open_native(options: Options) -> NativeBackend:
+    return NativeBackend(options)

@@ -1,0 +1,150 @@
+"""wgpu-native's C API, for the calls that wgpu-py makes too slowly or not at all.
+
+Recording is part of what the dispatch benchmarks time, and wgpu-py's wrappers would triple it.
+"""
+
+import copy
+import re
+from collections.abc import Callable
+from typing import Any
+
+import wgpu
+from wgpu.backends.wgpu_native import _api
+from wgpu.backends.wgpu_native._ffi import ffi, lib
+
+from ...errors import DeviceError, DeviceLost, OutOfMemory
+from ...workload.generated import Array
+from ..protocol import Handle
+
+
+def _parse_briefly(source: str) -> Any:
+    """cffi parses every typedef again for each new type: 20 ms a time, and 0.9 s of a start."""
+    parser = copy.copy(ffi._parser)
+    named = (f"typedef {word}" for word in re.findall(r"\w+", source))
+    parser._declarations = {name: None for name in named if name in parser._declarations}
+    return type(parser)._parse(parser, source)
+
+
+ffi._parser._parse = _parse_briefly
+
+
+def _translate(error: Exception) -> DeviceError:
+    text = str(error).replace("Validation Error\n\nCaused by:\n", "")
+    text = re.sub(r"\n\s*\n", "\n", re.sub(r"^\s*In wgpu\w+.*\n", "", text)).strip()
+    if isinstance(error, wgpu.GPUOutOfMemoryError) or "not enough memory" in text.lower():
+        return OutOfMemory(text)
+    lost = re.search(r"device (is|was) lost", text, re.IGNORECASE)
+    return (DeviceLost if lost else DeviceError)(text)
+
+
+def call(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """Calls wgpu-py, and raises the harness's own error for a refusal."""
+    try:
+        return function(*arguments, **keywords)
+    except (wgpu.GPUError, RuntimeError) as error:
+        raise _translate(error) from None
+
+
+def timestamp_period(device: Any) -> float:
+    return float(lib.wgpuQueueGetTimestampPeriod(device.queue._internal))
+
+
+def unchecked_module(device: Any, wgsl: str) -> Any:
+    """A shader module without bounds checks or loop bounding."""
+    source = _api.new_struct_p("WGPUShaderSourceWGSL *", code=_api.to_c_string_view(wgsl))
+    source.chain.sType = lib.WGPUSType_ShaderSourceWGSL
+    descriptor = ffi.new("WGPUShaderModuleDescriptor *")
+    descriptor.nextInChain = ffi.cast("WGPUChainedStruct *", source)
+    raw = _api.libf.wgpuDeviceCreateShaderModuleTrusted(device._internal, descriptor, 0)
+    return _api.GPUShaderModule("", raw, device)
+
+
+def submit(device: Any, commands: Handle) -> None:
+    call(_api.libf.wgpuQueueSubmit, device.queue._internal, 1, [commands])
+
+
+def wait(device: Any) -> None:
+    call(device._poll_wait)
+
+
+def _store_status(status: int, _message: Any, done: Any, _unused: Any) -> None:
+    ffi.cast("WGPUMapAsyncStatus *", done)[0] = status
+
+
+_on_mapped = ffi.callback("void(WGPUMapAsyncStatus, WGPUStringView, void *, void *)", _store_status)
+
+
+def read(device: Any, buffer: Any, into: Array) -> None:
+    """wgpu-py's `map_sync` hands the wait to a thread, which costs more than the wait itself."""
+    done, raw, size = ffi.new("WGPUMapAsyncStatus *"), buffer._internal, into.nbytes
+    mode = lib.WGPUCallbackMode_AllowProcessEvents
+    callback = {"mode": mode, "callback": _on_mapped, "userdata1": done}
+    call(_api.libf.wgpuBufferMapAsync, raw, lib.WGPUMapMode_Read, 0, size, callback)
+    while not done[0]:
+        wait(device)
+    if done[0] != lib.WGPUMapAsyncStatus_Success:
+        raise DeviceLost("the device was lost: a buffer could not be read back")
+    ffi.memmove(into, lib.wgpuBufferGetConstMappedRange(raw, 0, size), size)
+    call(_api.libf.wgpuBufferUnmap, raw)
+
+
+class Encoder:
+    """wgpu reports a command's error only when the command buffer is finished."""
+
+    def __init__(self, device: Any, queries: Any) -> None:
+        raw = lib.wgpuDeviceCreateCommandEncoder(device._internal, ffi.NULL)
+        self._encoder, self._queries = ffi.gc(raw, lib.wgpuCommandEncoderRelease), queries
+
+    def begin_pass(self, begin_slot: int | None, end_slot: int | None) -> None:
+        descriptor = ffi.NULL
+        if begin_slot is not None or end_slot is not None:
+            unused = lib.WGPU_QUERY_SET_INDEX_UNDEFINED
+            writes = ffi.new("WGPUPassTimestampWrites *", {"querySet": self._queries._internal})
+            writes.beginningOfPassWriteIndex = unused if begin_slot is None else begin_slot
+            writes.endOfPassWriteIndex = unused if end_slot is None else end_slot
+            descriptor = ffi.new("WGPUComputePassDescriptor *", {"timestampWrites": writes})
+        self._pass = lib.wgpuCommandEncoderBeginComputePass(self._encoder, descriptor)
+
+    def set_pipeline(self, pipeline: Handle) -> None:
+        lib.wgpuComputePassEncoderSetPipeline(self._pass, pipeline[0]._internal)
+
+    def set_group(self, index: int, group: Handle) -> None:
+        lib.wgpuComputePassEncoderSetBindGroup(self._pass, index, group._internal, 0, ffi.NULL)
+
+    def dispatch(self, x: int, y: int, z: int) -> None:
+        lib.wgpuComputePassEncoderDispatchWorkgroups(self._pass, x, y, z)
+
+    def dispatch_indirect(self, buffer: Handle, offset: int) -> None:
+        lib.wgpuComputePassEncoderDispatchWorkgroupsIndirect(self._pass, buffer._internal, offset)
+
+    def end_pass(self) -> None:
+        lib.wgpuComputePassEncoderEnd(self._pass)
+        lib.wgpuComputePassEncoderRelease(self._pass)
+
+    def copy(self, source: Handle, start: int, target: Handle, offset: int, size: int) -> None:
+        lib.wgpuCommandEncoderCopyBufferToBuffer(
+            self._encoder, source._internal, start, target._internal, offset, size
+        )
+
+    def copy_rows(
+        self, texture: Handle, first: int, rows: int, target: Handle, offset: int, pitch: int
+    ) -> None:
+        aspect = lib.WGPUTextureAspect_All
+        layout = {"offset": offset, "bytesPerRow": pitch, "rowsPerImage": rows}
+        lib.wgpuCommandEncoderCopyTextureToBuffer(
+            self._encoder,
+            [{"texture": texture._internal, "origin": (0, first, 0), "aspect": aspect}],
+            [{"buffer": target._internal, "layout": layout}],
+            [(texture.width, rows, 1)],
+        )
+
+    def clear(self, buffer: Handle) -> None:
+        lib.wgpuCommandEncoderClearBuffer(self._encoder, buffer._internal, 0, buffer.size)
+
+    def resolve_timestamps(self, count: int, target: Handle) -> None:
+        queries = self._queries._internal
+        lib.wgpuCommandEncoderResolveQuerySet(self._encoder, queries, 0, count, target._internal, 0)
+
+    def finish(self) -> Handle:
+        commands = call(_api.libf.wgpuCommandEncoderFinish, self._encoder, ffi.NULL)
+        return ffi.gc(commands, lib.wgpuCommandBufferRelease)

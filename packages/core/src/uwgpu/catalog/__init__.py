@@ -1,0 +1,1 @@
+"""Benchmarks and their axes, and the way from names and parameters to points."""

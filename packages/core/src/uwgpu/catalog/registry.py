@@ -1,0 +1,99 @@
+"""Finds benchmarks: the built-in collection, installed plug-ins and users' files."""
+
+import functools
+import hashlib
+import importlib
+import importlib.util
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+
+from ..errors import UsageError, explain, unknown
+from .axes import fold_name
+from .definition import DEFINED, Benchmark
+
+_COLLECTION = "uwgpu_microbenchmarks"
+_GROUP_ORDER = ("memory", "compute", "algorithms", "ml", "dispatch", "architecture")
+
+
+@contextmanager
+def _all_or_nothing() -> Iterator[dict[str, Benchmark]]:
+    """Yields the registry as it was, and puts that back if the block fails."""
+    before = dict(DEFINED)
+    try:
+        yield before
+    except BaseException:
+        DEFINED.clear()
+        DEFINED.update(before)
+        raise
+
+
+@functools.cache
+def _load_installed() -> None:
+    # What the caller defined first keeps its name: importing the collection must not fail on it.
+    own = {name: b for name, b in DEFINED.items() if not is_built_in(b)}
+    for name in own:
+        del DEFINED[name]
+    if importlib.util.find_spec(_COLLECTION):
+        importlib.import_module(_COLLECTION)
+    clashes = [name for name in own if name in DEFINED]
+    DEFINED.update({name: b for name, b in own.items() if name not in clashes})
+    for name in clashes:
+        message = f"{name!r} names a built-in benchmark; rename yours, or pass it as an object"
+        warnings.warn(message, stacklevel=1)
+    for plugin in entry_points(group="uwgpu.benchmarks"):
+        try:
+            with _all_or_nothing():
+                plugin.load()
+        except Exception as error:
+            message = f"the plug-in {plugin.name!r} did not load: {explain(error)}"
+            warnings.warn(message, stacklevel=1)
+
+
+def is_built_in(benchmark: Benchmark) -> bool:
+    return benchmark.function.__module__.partition(".")[0] == _COLLECTION
+
+
+def benchmarks() -> dict[str, Benchmark]:
+    """Every known benchmark by name, group by group."""
+    _load_installed()
+    groups = list(dict.fromkeys([*_GROUP_ORDER, *(b.group for b in DEFINED.values())]))
+    return {b.name: b for b in sorted(DEFINED.values(), key=lambda b: groups.index(b.group))}
+
+
+def find(name: str) -> Benchmark:
+    """The benchmark of this name, whatever its case and separators."""
+    known = benchmarks()
+    if found := known.get(name) or {fold_name(n): b for n, b in known.items()}.get(fold_name(name)):
+        return found
+    raise unknown("benchmark", name, [*known, *dict.fromkeys(b.group for b in known.values())])
+
+
+def load_file(path: str | Path) -> list[Benchmark]:
+    """Runs a Python file, as `python FILE` would but for its name, and returns its benchmarks."""
+    _load_installed()
+    file = Path(path).resolve()
+    try:
+        source = file.read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    module = ModuleType(f"uwgpu_file_{hashlib.sha256(bytes(file)).hexdigest()[:12]}")
+    module.__file__ = str(file)
+    sys.modules[module.__name__] = module
+    if str(file.parent) not in sys.path:
+        sys.path.append(str(file.parent))
+    try:
+        with _all_or_nothing() as before:
+            exec(compile(source, file, "exec", dont_inherit=True), module.__dict__)
+    except (Exception, SystemExit) as error:
+        named = f"{file.name}: " if isinstance(error, UsageError | SystemExit) else ""
+        raise UsageError(named + explain(error)) from None
+    found = [b for name, b in DEFINED.items() if before.get(name) is not b]
+    found += [b for b in vars(module).values() if isinstance(b, Benchmark) and b not in found]
+    if not found:
+        raise UsageError(f"{path} defines no benchmark; decorate a function with @uwgpu.benchmark")
+    return found

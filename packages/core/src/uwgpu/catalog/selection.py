@@ -1,0 +1,220 @@
+"""From names, files and parameters to the list of points that a run measures."""
+
+import fnmatch
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+from pydantic import ValidationError
+
+from uwgpu_api_types import MAX_RESULTS, Reason, Result, Run, Status, Value, first_problem
+from uwgpu_api_types.base import MAX_MESSAGE
+
+from ..errors import UsageError, explain, unknown
+from . import registry
+from .axes import Choice, fold_name
+from .definition import Benchmark
+
+Target: TypeAlias = str | Path | Benchmark
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """One result to be measured."""
+
+    benchmark: Benchmark
+    params: Mapping[str, Value]
+    sweep: int = 0
+    """Points of one benchmark with the same number share their `auto` sizes."""
+    pinned: Mapping[str, Value] = field(default_factory=dict)
+    """An earlier result's `resolved`: its sizes and its choice of candidate are reused."""
+    samples: int | None = None
+
+    def __post_init__(self) -> None:
+        # Found now, a bad declaration costs nothing. Found at the end, it would cost the run.
+        try:
+            self.without_rate("skipped", "declined", "")
+            _ = self.benchmark.info
+        except ValidationError as error:
+            field, complaint = first_problem(error)
+            raise UsageError(f"{self.benchmark.name} declares a bad {field}: {complaint}") from None
+
+    def without_rate(
+        self,
+        status: Status,
+        reason: Reason,
+        message: str,
+        quick: bool = False,
+        unchecked: bool = False,
+    ) -> Result:
+        """This point's result when it has no rate."""
+        return Result(
+            benchmark=self.benchmark.name,
+            version=self.benchmark.version,
+            params=dict(self.params),
+            quick=quick,
+            unchecked=unchecked,
+            status=status,
+            reason=reason,
+            message=message[:MAX_MESSAGE],
+            unit=self.benchmark.unit,
+        )
+
+
+def resolve(target: Target) -> list[Benchmark]:
+    """The benchmarks that a name, a group, a glob, `all` or a Python file stands for."""
+    if isinstance(target, Benchmark):
+        return [target]
+    if not isinstance(target, str | Path):
+        raise UsageError(f"{type(target).__name__} is not a benchmark, a name or a file")
+    if isinstance(target, Path) or target.lower().endswith(".py"):
+        return registry.load_file(target)
+    if target.lower().endswith(".wgsl"):
+        raise UsageError(
+            "a shader needs a Python file that gives its buffers and its check; "
+            "see docs/writing-a-kernel.md"
+        )
+    known = registry.benchmarks()
+    folded = fold_name(target)
+    if folded == "all":
+        return list(known.values())
+    if any(mark in target for mark in "*?["):
+        pattern = target.lower().replace("_", "-")
+        if found := [b for n, b in known.items() if fnmatch.fnmatch(n.replace("_", "-"), pattern)]:
+            return found
+        raise UsageError(f"no benchmark matches {target!r}")
+    group = [b for b in known.values() if fold_name(b.group) == folded]
+    return group if group and target not in known else [registry.find(target)]
+
+
+def select(
+    targets: Iterable[Target] = (),
+    params: Mapping[str, object] | None = None,
+    *,
+    sweep: bool = False,
+    quick: bool = False,
+) -> list[Point]:
+    """The points of these benchmarks, or of the default suite.
+
+    `params` gives an axis one value, a list, or comma-separated text; lists multiply. It applies
+    to every selected benchmark that has the axis. `all` adds every `variant` and `dtype`.
+    """
+    targets = list(targets)
+    chosen = list(dict.fromkeys(b for target in targets for b in resolve(target)))
+    if not targets:
+        chosen = [b for b in registry.benchmarks().values() if b.in_default_suite]
+    given = {fold_name(name): value for name, value in (params or {}).items()}
+    names = dict.fromkeys(name for b in chosen for name in b.axes)
+    for name in params or {}:
+        if fold_name(name) not in map(fold_name, names):
+            raise unknown("parameter", name, names)
+    everything = any(isinstance(t, str) and fold_name(t) == "all" for t in targets)
+    points: list[Point] = []
+    for benchmark in chosen:
+        grids = [_grid(benchmark, given, sweep or benchmark.curve, quick)]
+        if everything:
+            grids = _with_variants(benchmark, grids[0], given)
+        for number, grid in enumerate(grids):
+            points += _points(benchmark, grid, given, number, MAX_RESULTS - len(points))
+    return points
+
+
+def _grid(
+    benchmark: Benchmark, given: Mapping[str, object], sweep: bool, quick: bool
+) -> dict[str, list[Value]]:
+    grid = {}
+    for name, axis in benchmark.axes.items():
+        if fold_name(name) not in given:
+            grid[name] = (axis.quick if quick else axis.sweep) if sweep else [axis.default]
+            continue
+        try:
+            grid[name] = axis.parse_all(given[fold_name(name)])
+        except UsageError as error:
+            raise UsageError(f"{name} of {benchmark.name}: {error}") from None
+    return grid
+
+
+def _with_variants(
+    benchmark: Benchmark, grid: dict[str, list[Value]], given: Mapping[str, object]
+) -> list[dict[str, list[Value]]]:
+    """A grid for each variant, so that a slow one does not shrink the sizes of the others."""
+    open_axes = {
+        name: axis.choices
+        for name in ("variant", "dtype")
+        if isinstance(axis := benchmark.axes.get(name), Choice)
+        and name not in given
+        and len(grid[name]) == 1
+    }
+    return [
+        grid | {name: [value] for name, value in zip(open_axes, values, strict=True)}
+        for values in itertools.product(*open_axes.values())
+    ]
+
+
+def _points(
+    benchmark: Benchmark,
+    grid: Mapping[str, Sequence[Value]],
+    given: Mapping[str, object],
+    sweep: int,
+    room: int,
+) -> list[Point]:
+    if math.prod(map(len, grid.values())) > room:
+        raise UsageError(f"that is more than the {MAX_RESULTS:,} points that one run may hold")
+    every = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    try:
+        allowed = [benchmark.allows(params) for params in every]
+    except Exception as error:
+        raise UsageError(f"the constraint of {benchmark.name} failed: {explain(error)}") from None
+    # A value that was asked for never vanishes: if no allowed point has it, its points are skipped.
+    covered = {item for params in itertools.compress(every, allowed) for item in params.items()}
+    asked = [name for name in grid if fold_name(name) in given or not covered]
+    return [
+        Point(benchmark, params, sweep)
+        for params, fine in zip(every, allowed, strict=True)
+        if fine or any((name, params[name]) not in covered for name in asked)
+    ]
+
+
+def pinned_options(baseline: Run) -> dict[str, object]:
+    """The options that a saved run shows signs of, and that change what is measured."""
+    options: dict[str, object] = {
+        "quick": any(result.quick for result in baseline.results),
+        "unchecked": any(result.unchecked for result in baseline.results),
+    }
+    if {result.timer for result in baseline.results} - {None} == {"cpu"}:
+        options["timer"] = "cpu"
+    return options
+
+
+def pin(baseline: Run, targets: Iterable[Target] = ()) -> list[Point]:
+    """The points of a saved run, with its resolved sizes and sample counts.
+
+    `targets` supplies the files of users' benchmarks, and narrows the run to what it names.
+    """
+    named = {b.name: b for target in targets for b in resolve(target)}
+    points = []
+    for result in baseline.results:
+        if named and result.benchmark not in named:
+            continue
+        known = named or registry.benchmarks()
+        if result.benchmark not in known:
+            raise UsageError(
+                f"the baseline has {result.benchmark!r}: name the file that defines it"
+            )
+        benchmark = known[result.benchmark]
+        try:
+            params = benchmark.defaults | {
+                name: axis.parse(result.params[name])
+                for name, axis in benchmark.axes.items()
+                if name in result.params
+            }
+        except UsageError as error:
+            raise UsageError(f"the baseline's {benchmark.name} no longer runs: {error}") from None
+        taken = len(result.all_samples)
+        points.append(Point(benchmark, params, 0, result.resolved, taken or None))
+    if not points:
+        raise UsageError("the baseline has no result of these benchmarks")
+    return points

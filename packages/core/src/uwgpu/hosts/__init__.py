@@ -1,0 +1,1 @@
+"""Where a plan runs. This is the only part of core with processes, threads and sockets."""

@@ -1,0 +1,1 @@
+"""Measures a plan in an installed browser."""

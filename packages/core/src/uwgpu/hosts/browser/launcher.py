@@ -1,0 +1,190 @@
+"""Finds an installed browser, and runs it on one page with a profile of its own."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...errors import UsageError, unknown
+
+# For each: its names on PATH, its macOS application, and its place under Windows' program folders.
+_KNOWN = {
+    "chromium": (
+        ("chromium", "chromium-browser", "chromium-headless-shell"),
+        "Chromium.app/Contents/MacOS/Chromium",
+        "Chromium/Application/chrome.exe",
+    ),
+    "chrome": (
+        ("google-chrome", "google-chrome-stable", "chrome"),
+        "Google Chrome.app/Contents/MacOS/Google Chrome",
+        "Google/Chrome/Application/chrome.exe",
+    ),
+    "edge": (
+        ("microsoft-edge", "microsoft-edge-stable", "msedge"),
+        "Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+        "Microsoft/Edge/Application/msedge.exe",
+    ),
+    "firefox": (
+        ("firefox", "firefox-esr"),
+        "Firefox.app/Contents/MacOS/firefox",
+        "Mozilla Firefox/firefox.exe",
+    ),
+}
+
+_CHROMIUM_FLAGS = (
+    "--enable-unsafe-webgpu",
+    "--enable-webgpu-developer-features",  # The GPU's model, and unrounded timestamps.
+    "--disable-domain-blocking-for-3d-apis",  # A lost device must not bar the next one.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-extensions",
+    "--disable-sync",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--password-store=basic",
+    "--use-mock-keychain",
+)
+_CHROMIUM_ON_GPU = ("--enable-gpu", "--ignore-gpu-blocklist", "--force-high-performance-gpu")
+_CHROMIUM_ON_VULKAN = (
+    "--use-angle=vulkan",
+    "--enable-features=Vulkan",
+    "--enable-dawn-features=vulkan_enable_f16_on_nvidia",
+)
+_LINUX_DEVICES = ("dri/renderD*", "nvidia*", "dxg", "mali*", "kgsl*")
+_FIREFOX_PREFERENCES = {
+    "dom.webgpu.enabled": True,
+    "gfx.webgpu.ignore-blocklist": True,
+    "dom.allow_scripts_to_close_windows": True,
+    "browser.shell.checkDefaultBrowser": False,
+    "browser.aboutwelcome.enabled": False,
+    "browser.preonboarding.enabled": False,
+    "browser.newtabpage.enabled": False,
+    "browser.startup.homepage_override.mstone": "ignore",
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "termsofuse.bypassNotification": True,
+    "network.dns.disabled": True,  # The page is at an address, and nothing else is wanted.
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "network.trr.mode": 5,
+}
+
+
+def find_browser(name: str) -> Path:
+    """The program of `chromium`, `chrome`, `edge` or `firefox`, or the one at a path."""
+    if name.lower() not in _KNOWN:
+        if found := shutil.which(Path(name).expanduser()):
+            return Path(found).absolute()
+        if Path(name).name != name:
+            raise UsageError(f"there is no program at {name}")
+        raise unknown("browser", name, _KNOWN)
+    commands, on_macos, on_windows = _KNOWN[name.lower()]
+    roots = map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"))
+    places = [
+        *commands,
+        *(Path(root, "Applications", on_macos) for root in ("/", Path.home())),
+        *(Path(root, on_windows) for root in roots if root),
+    ]
+    if found := next(filter(None, (shutil.which(str(place)) for place in places)), None):
+        return Path(found)
+    raise UsageError(f"{name} was not found: install it, or give the path of its program")
+
+
+def _is_firefox(program: Path) -> bool:
+    return "firefox" in program.name.lower() or program.resolve().with_name("omni.ja").exists()
+
+
+def _firefox_arguments(profile: Path, headless: bool) -> list[str]:
+    lines = (
+        f"user_pref({json.dumps(k)}, {json.dumps(v)});\n" for k, v in _FIREFOX_PREFERENCES.items()
+    )
+    (profile / "user.js").write_text("".join(lines))
+    # On Windows the program that is started is only a launcher, unless it is told to stay.
+    stay = ["--wait-for-browser"] * (sys.platform == "win32")
+    return ["--no-remote", "--profile", str(profile), *stay, *["--headless"] * headless]
+
+
+def _chromium_arguments(profile: Path, headless: bool, on_gpu: bool) -> list[str]:
+    arguments = [*_CHROMIUM_FLAGS, f"--user-data-dir={profile}", *["--headless"] * headless]
+    if on_gpu:
+        arguments += _CHROMIUM_ON_GPU
+    if sys.platform == "linux":
+        arguments += [*_CHROMIUM_ON_VULKAN, *["--disable-vulkan-surface"] * headless] * on_gpu
+        arguments += ["--no-sandbox"] * (os.geteuid() == 0)  # It does not start as root otherwise.
+    return arguments
+
+
+def worth_forcing_gpu(program: Path) -> bool:
+    """Whether to try Chromium with the flags that reach a GPU. Firefox needs none.
+
+    Where no GPU answers to them, Chromium offers no adapter at all, or never loads the page.
+    """
+    if _is_firefox(program):
+        return False
+    return sys.platform != "linux" or any(any(Path("/dev").glob(d)) for d in _LINUX_DEVICES)
+
+
+@dataclass(frozen=True)
+class Running:
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    def last_words(self) -> str:
+        return "\n".join(self.log.read_text(errors="replace").strip().splitlines()[-3:])[-600:]
+
+
+@contextmanager
+def launched(program: Path, url: str, headless: bool, on_gpu: bool) -> Iterator[Running]:
+    """A browser on a page. Afterwards its processes and its files are gone."""
+    has_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    if not (headless or has_screen):
+        raise UsageError("there is no display for the browser's window; run it headless")
+    firefox = _is_firefox(program)
+    # A snap has a /tmp of its own, and sees only its folder of ours.
+    snap = Path.home() / "snap" / ("firefox" if firefox else "chromium") / "common"
+    with tempfile.TemporaryDirectory(
+        prefix="uwgpu-", dir=snap if snap.is_dir() else None, ignore_cleanup_errors=True
+    ) as folder:
+        profile, log = Path(folder, "profile"), Path(folder, "log")
+        profile.mkdir()
+        if firefox:
+            arguments = _firefox_arguments(profile, headless)
+        else:
+            arguments = _chromium_arguments(profile, headless, on_gpu)
+        with log.open("wb") as output:
+            try:
+                process = subprocess.Popen(
+                    [program, *arguments, url],
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    env={**os.environ, "TMPDIR": folder, "MOZ_CRASHREPORTER_DISABLE": "1"},
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise UsageError(f"cannot start {program}: {error.strerror}") from None
+        try:
+            yield Running(process, log)
+        finally:
+            _kill_tree(process)
+
+
+def _kill_tree(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

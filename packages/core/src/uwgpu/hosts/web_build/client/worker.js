@@ -1,0 +1,52 @@
+// Loads Pyodide and the harness, then passes the page's calls to Python.
+import config from "./config.js";
+
+const library = (name) => new URL(config.libraries.pyodide + name, import.meta.url).href;
+
+async function download(url) {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  return response.arrayBuffer();
+}
+
+async function load() {
+  // Everything is asked for at once. Pyodide starts up while the libraries still arrive.
+  const print = (text) => postMessage({ print: text });
+  const runtime = Promise.all([
+    import(library("pyodide.mjs")),
+    import(library("pyodide.asm.mjs")),
+  ]).then(([{ loadPyodide }, module]) =>
+    loadPyodide({
+      indexURL: library(""),
+      createPyodideModule: module.default,
+      lockFileContents: { info: { abi_version: config.abi }, packages: {} },
+      stdout: print,
+      stderr: print,
+    }),
+  );
+  const [pyodide, wheels, ours] = await Promise.all([
+    runtime,
+    download(library("wheels.zip")),
+    download(new URL("python.zip", import.meta.url)),
+  ]);
+  // Python cannot report its own end, as by a lack of memory, and Pyodide has no public hook for it.
+  pyodide._api.on_fatal = (error) => postMessage({ fatal: error.message });
+  pyodide.unpackArchive(wheels, "zip", { extractDir: "/uwgpu" });
+  pyodide.unpackArchive(ours, "zip", { extractDir: "/uwgpu" });
+  pyodide.runPython("import sys; sys.path.append('/uwgpu'); sys.dont_write_bytecode = True");
+  return pyodide.pyimport("uwgpu.page.calls").dispatch.copy();
+}
+
+const loaded = load();
+
+onmessage = async ({ data: { id, name, args, bytes, touchPoints } }) => {
+  // A worker's navigator lacks this, and it alone tells an iPad from a Mac.
+  navigator.maxTouchPoints = touchPoints;
+  try {
+    const dispatch = await loaded;
+    const answer = await dispatch(name, args, bytes, (item) => postMessage({ id, item }));
+    postMessage({ id, answer });
+  } catch (error) {
+    postMessage({ fatal: error.message });
+  }
+};

@@ -1,0 +1,99 @@
+"""Events as the text of a live table, so that a page only has to draw."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from uwgpu_api_types import Platform, Result, Run, Value
+from uwgpu_api_types.result import settings_of
+
+from ..catalog.selection import Point
+from ..measurement import events
+from ..quantities import format_settings, format_value
+from ..results import describe_point, format_outcome
+
+
+def describe_device(platform: Platform) -> dict[str, Any]:
+    kind = "" if platform.adapter_type == "unknown" else platform.adapter_type
+    details = ", ".join(filter(None, (kind, platform.backend, platform.browser, platform.os)))
+    notes = []
+    if platform.adapter_type == "software":
+        notes.append("This is a software adapter: the figures describe the processor, not a GPU.")
+    elif not platform.device:
+        notes.append("This browser does not reveal the GPU's model.")
+    if "timestamp-query" not in platform.features:
+        notes.append("This browser gives no GPU timestamps, so the wall clock does the timing.")
+    return {"name": platform.name, "details": details, "notes": notes, "platform": platform}
+
+
+def rows_of(run: Run) -> list[dict[str, Any]]:
+    """A finished run, as the rows that its live table ended with."""
+    return [
+        {
+            "index": index,
+            "benchmark": result.benchmark,
+            "group": info.group if (info := run.benchmarks.get(result.benchmark)) else "",
+            "parameters": describe_point(run, result),
+            **_verdict(result),
+        }
+        for index, result in enumerate(run.results)
+    ]
+
+
+def _verdict(result: Result) -> dict[str, Any]:
+    outcome, note = format_outcome(result), result.message or ""
+    return {"state": result.status, "outcome": outcome, "note": note, "finished": True}
+
+
+class Table:
+    """A row for each point. Every row that it gives is whole."""
+
+    def __init__(self, points: Sequence[Point]) -> None:
+        self._points, self._done = points, 0
+        self.rows: list[dict[str, Any]] = [
+            {
+                "index": index,
+                "benchmark": point.benchmark.name,
+                "group": point.benchmark.group,
+                "parameters": self._parameters(index, {}),
+                "state": "waiting",
+                "outcome": "",
+                "note": "",
+                "finished": False,
+            }
+            for index, point in enumerate(points)
+        ]
+
+    def _parameters(self, index: int, resolved: Mapping[str, Value]) -> str:
+        point = self._points[index]
+        return format_settings(settings_of(point.params, resolved), point.benchmark.info.byte_axes)
+
+    def update(self, event: events.Event) -> dict[str, Any] | None:
+        """What a page should show of an event, if anything."""
+        match event:
+            case events.Opened():
+                return {"kind": "device", **describe_device(event.platform)}
+            case events.Cooldown():
+                text = f"The GPU is slowing down. Letting it cool for {event.seconds:g} s."
+                return {"kind": "notice", "text": text}
+            case events.GaveUp():
+                return {"kind": "notice", "text": "The GPU stays hot, so some results stop early."}
+            case events.Working() if self.rows[event.index]["state"] != event.phase:
+                return self._row(event.index, state=event.phase)
+            case events.Started():
+                return self._row(
+                    event.index, parameters=self._parameters(event.index, event.resolved)
+                )
+            case events.Sampled():
+                value = format_value(event.value, self._points[event.index].benchmark.unit)
+                return self._row(
+                    event.index, outcome=value + " (unverified)" * (not event.verified)
+                )
+            case events.Finished(result=result):
+                self._done += 1
+                parameters = self._parameters(event.index, result.resolved)
+                return self._row(event.index, parameters=parameters, **_verdict(result))
+        return None
+
+    def _row(self, index: int, **changes: object) -> dict[str, Any]:
+        self.rows[index] |= changes
+        return {"kind": "row", **self.rows[index], "done": self._done, "total": len(self.rows)}

@@ -1,0 +1,171 @@
+"""What every page can ask of the worker. Imports only under Pyodide."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+import uwgpu
+from uwgpu_api_types import Run, parse_run
+
+from ..backends.browser import adapters as browser_adapters
+from ..backends.browser.clock import PageClock
+from ..catalog.plan import Plan
+from ..catalog.selection import Point
+from ..errors import UsageError
+from ..measurement.events import Event
+from ..quantities import format_bytes
+from ..results import Collector
+from .calls import call, unloaded
+from .live import Table, describe_device, rows_of
+
+
+@dataclass
+class _State:
+    clock: PageClock = field(default_factory=PageClock)
+    measuring: asyncio.Task[Any] | None = None
+    run: Run | None = None
+    secrets: dict[UUID, str] = field(default_factory=dict)
+
+
+_state = _State()
+
+
+def current_run() -> Run:
+    """What was measured or opened last. It stays the same until the next run or file."""
+    if _state.run is None:
+        raise UsageError("there is no finished result yet")
+    return _state.run
+
+
+async def _measure(points: Sequence[Point], options: uwgpu.Options) -> AsyncGenerator[Event, None]:
+    if _state.measuring:
+        raise UsageError("a run is under way already")
+    collector = Collector(points)
+    _state.measuring, _state.run = asyncio.current_task(), None
+    stream = uwgpu.measure(points, browser_adapters.Opener(), options, _state.clock)
+    try:
+        async with aclosing(stream):
+            async for event in stream:
+                collector.add(event)
+                yield event
+    finally:
+        _state.measuring = None
+        _state.run = collector.run() if collector.finished else None
+
+
+@call
+async def detect() -> dict[str, Any]:
+    return describe_device(await browser_adapters.detect())
+
+
+@call
+async def run(
+    names: Sequence[str] = (),
+    params: dict[str, object] | None = None,
+    sweep: bool = False,
+    groups: Sequence[str] = (),
+    **options: object,
+) -> AsyncGenerator[dict[str, Any], None]:
+    """Measures what `names` selects, and the default suite's share of `groups`."""
+    settings = uwgpu.Options.of(**options)
+    if any(name.lower().endswith(".py") for name in names):
+        raise UsageError("a page runs benchmarks by name, not files")
+    if unloaded and not set(names) <= uwgpu.benchmarks().keys():
+        raise UsageError(unloaded[0])
+    suite = [b for b in uwgpu.benchmarks().values() if b.group in groups and b.in_default_suite]
+    whole = [group for group in groups if all(b.group != group for b in suite)]
+    points = uwgpu.select([*suite, *whole, *names], params, sweep=sweep, quick=settings.quick)
+    table = Table(points)
+    yield {"kind": "planned", "rows": table.rows}
+    async with aclosing(_measure(points, settings)) as stream:
+        async for event in stream:
+            if update := table.update(event):
+                yield update
+
+
+@call
+async def run_plan(plan: str) -> AsyncGenerator[str, None]:
+    """Measures a `Plan`. Plan and events stay text, as JavaScript would turn 1.0 into 1."""
+    if unloaded:
+        raise UsageError(unloaded[0])
+    planned = Plan.model_validate_json(plan)
+    async with aclosing(_measure(planned.load(), planned.options)) as stream:
+        async for event in stream:
+            yield event.model_dump_json()
+
+
+@call
+def stop() -> None:
+    if _state.measuring:
+        _state.measuring.cancel()
+
+
+@call
+def set_hidden(hidden: bool) -> None:
+    _state.clock.set_hidden(hidden)
+
+
+@call
+def run_json() -> str:
+    """The current run as the text of a run file."""
+    return current_run().model_dump_json(indent=1) + "\n"
+
+
+@call
+def open_run(data: bytes) -> dict[str, Any]:
+    """Validates a run file, and makes it the current run."""
+    from .. import analysis
+
+    if _state.measuring:
+        raise UsageError("a run is under way; stop it first")
+    opened = _state.run = analysis.described(parse_run(data))
+    return {**describe_device(opened.platform), "rows": rows_of(opened)}
+
+
+@call
+def headlines() -> list[dict[str, Any]]:
+    """The current run's main figures. `index` is a place in its results, and in their ranks."""
+    from .. import analysis  # Not needed for the first result.
+
+    finished = current_run()
+    return [
+        {
+            "name": headline.name,
+            "text": headline.text,
+            "benchmark": headline.result.benchmark,
+            "index": finished.results.index(headline.result),
+        }
+        for headline in analysis.headlines(finished)
+    ]
+
+
+@call
+def charts(width: int = 720) -> list[dict[str, Any]]:
+    """The current run's plots, as Vega-Lite specs."""
+    from .. import analysis
+
+    return [
+        {"title": chart.title, "benchmark": chart.benchmark, "spec": chart.spec(width)}
+        for chart in analysis.charts(current_run())
+    ]
+
+
+@call
+def upload_request() -> dict[str, Any]:
+    """The request that shares the current run, once its body has passed the server's own model.
+
+    Asking again gives the same request, so a retry keeps the secret that deletes the run.
+    """
+    from uwgpu_api_types import http
+
+    shared = current_run()
+    secret = _state.secrets.setdefault(shared.id, http.new_secret())
+    request = http.upload_request(shared, secret)
+    body = (request.body or "").encode()
+    if len(body) > http.MAX_BODY_BYTES:
+        raise UsageError(f"a server takes at most {format_bytes(http.MAX_BODY_BYTES)} of one run")
+    http.Upload.model_validate_json(body)
+    return {"id": shared.id, "secret": secret, "request": request}

@@ -1,0 +1,1 @@
+"""The plain data that a benchmark returns: steps, resources, generated data and checks."""

@@ -1,0 +1,103 @@
+"""The steps that one iteration of a workload is made of."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, TypeAlias
+
+from ..quantities import ceil_div
+from .generated import Array
+from .resources import Buffer
+
+BindingKey: TypeAlias = str | int | tuple[int, int]
+Bindings: TypeAlias = Mapping[Any, Any] | Sequence[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Dispatch:
+    """One entry point over a grid of workgroups, or over the grid that a buffer holds.
+
+    `bindings` is a list (group 0, in order) or a mapping whose keys are variable names,
+    numbers in group 0, or (group, number). A value is a buffer, texture or sampler; a NumPy
+    array or generated data (input, or state if the shader may write it); or a dict, list or
+    number, which is laid out as the WGSL declares it. Unused bindings are allowed.
+    """
+
+    wgsl: str
+    bindings: Bindings
+    grid: int | Sequence[int] | None = None
+    _: KW_ONLY
+    entry: str | None = None
+    constants: Mapping[str, float] = field(default_factory=dict)
+    indirect: Buffer | Array | None = None
+    indirect_offset: int = 0
+    label: str | None = None
+    """Names this step among the times for each pass."""
+    zero_workgroup_memory: bool = True
+    """False spares a native device the zeroing, for a shader that writes before it reads."""
+
+
+@dataclass(frozen=True, eq=False)
+class Copy:
+    """`copyBufferToBuffer` of the whole source."""
+
+    source: Buffer
+    target: Buffer
+
+
+@dataclass(frozen=True, eq=False)
+class Clear:
+    """`clearBuffer` of the whole buffer."""
+
+    target: Buffer
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """Writes a host array to the start of a buffer."""
+
+    target: Buffer
+    data: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Download:
+    """Submits what precedes it and reads a buffer back. Checks then see the host's copy."""
+
+    source: Buffer
+
+
+@dataclass(frozen=True, eq=False)
+class Submit:
+    """Ends the command buffer and submits it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Wait:
+    """Submits what precedes it and waits until the device has finished."""
+
+
+@dataclass(frozen=True, eq=False)
+class Compile:
+    """Makes a dispatch's pipeline afresh, and runs it.
+
+    The WGSL must hold `const SALT = 0u;`. The value changes each time, which defeats driver
+    caches as long as the compiler cannot prove it irrelevant.
+    """
+
+    dispatch: Dispatch
+
+
+HostStep: TypeAlias = Upload | Download | Submit | Wait | Compile
+"""A workload with one of these is timed by the wall clock, recording included."""
+
+Step: TypeAlias = Dispatch | Copy | Clear | HostStep
+
+
+def fold(workgroups: int) -> tuple[int, int]:
+    """A 2-D grid of at least this many workgroups, within the 65,535 that a dimension allows.
+
+    The kernel's index is `workgroup_id.y * num_workgroups.x + workgroup_id.x`; it must ignore
+    the few past the end.
+    """
+    rows = 1 if workgroups <= 65535 else ceil_div(workgroups, 32768)
+    return ceil_div(workgroups, rows), rows
