@@ -1,6 +1,6 @@
 """What µwgpu writes to a file or sends over the wire."""
 
-from .base import Model, Unit, Value
+from .base import Model, Unit, Value, lower_is_better
 from .files import RunFileError, first_problem, parse_run
 from .platforms import AdapterType, Platform
 from .plots import Plot
@@ -33,5 +33,6 @@ __all__ = [
     "Work",
     "derive_value",
     "first_problem",
+    "lower_is_better",
     "parse_run",
 ]

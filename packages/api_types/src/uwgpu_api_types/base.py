@@ -38,6 +38,11 @@ Values = Annotated[dict[Key, _QuickValue], Field(max_length=32)]
 Unit = Literal["B/s", "FLOP/s", "OP/s", "element/s", "dispatch/s", "s"]
 
 
+def lower_is_better(unit: str) -> bool:
+    """Whether values of this unit are latencies. All others are rates, where higher is better."""
+    return unit == "s"
+
+
 class Model(BaseModel):
     """Refuses unknown fields, NaN and Infinity."""
 

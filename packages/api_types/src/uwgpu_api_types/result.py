@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from .base import Label, Model, Name, Seconds, Text, Unit, Value, Values
+from .base import Label, Model, Name, Seconds, Text, Unit, Value, Values, lower_is_better
 from .reasons import Reason
 from .statistics import Stats
 
@@ -56,7 +56,7 @@ class Checked(Model):
 
 def derive_value(unit: Unit, amount: float, seconds: float) -> float:
     """The headline figure of `amount` work done in `seconds`: a rate, or a latency."""
-    return seconds / amount if unit == "s" else amount / seconds
+    return seconds / amount if lower_is_better(unit) else amount / seconds
 
 
 def settings_of(params: Mapping[str, Value], resolved: Mapping[str, Value]) -> dict[str, Value]:
@@ -151,4 +151,4 @@ class Result(Model):
     @property
     def speed(self) -> float | None:
         """`value`, turned so that higher is always better."""
-        return 1 / self.value if self.value and self.unit == "s" else self.value
+        return 1 / self.value if self.value and lower_is_better(self.unit) else self.value
