@@ -61,6 +61,10 @@ class Program:
         self.checks = list(check) if isinstance(check, Sequence) else [check]
         self.usage: dict[Resource, Usage] = {}
         """Every resource, in the order of first use."""
+        self.names: dict[Resource, str] = {}
+        """The WGSL variable that each bound resource is first bound to."""
+        self.written: set[Resource] = set()
+        """Every resource that some step may write."""
         self.calls: dict[Dispatch, Call] = {}
         self._wrapped: dict[int, Buffer] = {}
         self._packed: dict[bytes, Buffer] = {}
@@ -115,8 +119,10 @@ class Program:
                 self.calls[dispatch] = self._link(dispatch)
             case Copy(source, target):
                 self._use(source, Usage(0))
-                self._use(target, Usage(0))
-            case Clear(buffer) | Upload(buffer) | Download(buffer):
+                self.written.add(self._use(target, Usage(0)))
+            case Clear(buffer) | Upload(buffer):
+                self.written.add(self._use(buffer, Usage(0)))
+            case Download(buffer):
                 self._use(buffer, Usage(0))
             case Submit() | Wait():
                 pass
@@ -146,6 +152,10 @@ class Program:
         used = {v.slot: v for v in module.used_by(entry) if v.slot in given and v.slot}
         bound = {slot: self._bind(given[slot], v, module, dispatch) for slot, v in used.items()}
         for slot, variable in used.items():
+            if isinstance(resource := bound[slot], Resource):
+                self.names.setdefault(resource, variable.name)
+                if variable.writable or re.search(r"storage.*write", variable.type):
+                    self.written.add(resource)
             twins = [v for at, v in used.items() if bound[at] is bound[slot] and not v.writable]
             if variable.writable and twins:
                 raise WorkloadError(
