@@ -66,3 +66,10 @@ def test_devices(adapter):
     assert f"{adapter}: {chosen['device']} ({chosen['backend']}" in done.stdout
     assert f"{chosen['limits']['maxBufferSize']:,}" in done.stdout
     assert chosen["features"][0] in done.stdout
+
+
+def test_piped_output_is_utf_8_whatever_the_locale(tmp_path):
+    source = 'import uwgpu\n@uwgpu.benchmark(unit="s")\ndef mine(device): "5 µs → 速い"\n'
+    (tmp_path / "mine.py").write_text(source, encoding="utf-8")
+    done = uwgpu("list", tmp_path / "mine.py", env={"PYTHONIOENCODING": "cp1252"})
+    assert "5 µs → 速い" in done.stdout

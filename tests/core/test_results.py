@@ -3,6 +3,7 @@ import pytest
 
 import uwgpu
 from uwgpu.files import write_atomically
+from uwgpu.results import Collector
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +37,44 @@ def test_records_load_into_duckdb(sweep):
         (64, 65536, "ok"),
         (2048, 65536, "skipped"),
     ]
+
+
+def test_the_spread_in_a_record_counts_throttled_samples(sweep):
+    timed = {"amount": 1, "samples": [1, 1], "throttled_samples": [4], "timer": "gpu"}
+    checked = {"elements": 5, "of": 9, "iterations": 2}
+    more = {"cold_samples": [2], "checked": checked}
+    result = uwgpu.Result(benchmark="b", status="ok", unit="B/s", **timed, **more)
+    (record,) = uwgpu.Results(platform=sweep.platform, results=[result]).records()
+    assert record["stddev_seconds"] == pytest.approx(3**0.5)
+    assert (record["cold_value"], record["checked"], record["checked_of"]) == (0.5, 5, 9)
+    assert [record["reason"] for record in sweep.records()] == [None, None, "limit"]
+
+
+def test_the_native_platform_names_its_compiler(sweep):
+    platform = sweep.platform
+    assert (platform.implementation, platform.device_class) == ("wgpu", "desktop")
+    assert platform.compiler.startswith("naga")
+
+
+def test_a_run_is_the_same_however_often_it_is_asked_for(adapter):
+    collector = Collector(uwgpu.select(["submit-latency"]))
+    uwgpu.run("submit-latency", adapter=adapter, quick=True, on_event=collector.add)
+    assert collector.run().complete
+    assert collector.run().model_dump_json() == collector.run().model_dump_json()
+
+
+def test_an_interrupted_run_is_incomplete_and_is_no_baseline(adapter):
+    def interrupt(event):
+        if event.kind == "finished":
+            raise KeyboardInterrupt
+
+    how = {"adapter": adapter, "quick": True, "wave": 1}
+    with pytest.raises(KeyboardInterrupt) as caught:
+        uwgpu.run("buffer-to-buffer", params={"workgroup": [32, 64]}, on_event=interrupt, **how)
+    partial = caught.value.results
+    assert len(partial.results) == 1 and not partial.complete
+    with pytest.raises(uwgpu.UsageError, match="incomplete"):
+        uwgpu.run(pin=partial)
 
 
 def test_the_notebook_table_keeps_text_as_text(sweep):

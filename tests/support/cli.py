@@ -23,7 +23,7 @@ def uwgpu(*arguments, status=0, env=None, cwd=None):
 
     `env` adds to the environment; a value of None unsets.
     """
-    env = {**os.environ, "PYTHONIOENCODING": "utf-8", **(env or {})}
+    env = {**os.environ, **(env or {})}
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)],
         capture_output=True,

@@ -27,7 +27,7 @@ def main() -> NoReturn:
     words = sys.argv[1:] or ["--help"]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace")
     warnings.showwarning = lambda message, *_, **__: _complain("warning", str(message))
     with ExitStack() as stack:
         # The worker's imports take longer than ours, so it starts first and works meanwhile.

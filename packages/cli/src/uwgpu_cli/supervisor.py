@@ -8,6 +8,7 @@ from pathlib import Path
 from uwgpu import Options, UwgpuError
 from uwgpu.catalog.plan import Plan
 from uwgpu.catalog.selection import Point
+from uwgpu.errors import explain
 from uwgpu.measurement.calibration import auto_axes
 from uwgpu.measurement.events import Compiling, Event, Finished, GaveUp, Opened, Started, Working
 from uwgpu_api_types import Value
@@ -72,10 +73,10 @@ class Supervisor:
             self._options = self._options.model_copy(update={"compile_ahead": 0})
             return
         if self._working is None:
-            failed, message = list(self._open), f"the restart failed: {error}"
+            failed, message = list(self._open), f"the restart failed: {explain(error)}"
         else:
             failed = [self._working.index] if self._working.index in self._open else []
-            message = f"while {self._working.phase}, {error}"
+            message = f"while {self._working.phase}, {explain(error)}"
         for index in failed:
             point, options = self._open.pop(index), self._options
             result = point.without_rate("error", "crash", message, options.quick, options.unchecked)

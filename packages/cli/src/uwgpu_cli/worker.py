@@ -36,8 +36,8 @@ def main() -> None:
 
     gc.disable()
     import uwgpu.backends.native.backend
-    from uwgpu.blocking import events
     from uwgpu.catalog.plan import Plan
+    from uwgpu.running import events
 
     try:
         # The parent loads the same files, and has shown what they print as they load.

@@ -2,7 +2,6 @@
 
 from uwgpu_api_types import Platform, Plot, Result, Run
 
-from .blocking import run, time_kernel
 from .capabilities import PACKED_DOT_PRODUCT, Capabilities
 from .catalog.axes import Auto, Axis, Choice, Count, Real, Size, Workgroup
 from .catalog.definition import Benchmark, benchmark
@@ -13,6 +12,8 @@ from .measurement.session import measure
 from .options import Options
 from .quantities import GiB, KiB, MiB, ceil_div, format_value, powers_of_two, round_up
 from .results import Results
+from .running import run
+from .single_kernel import time_kernel
 from .wgsl.template import SCRAMBLE, Shaders, render
 from .workload.checks import Check, Expect, Initial, spread
 from .workload.generated import Array, Constant, Generated, Random, scramble

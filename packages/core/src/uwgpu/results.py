@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -62,30 +63,36 @@ class Results(Run):
         Each parameter is a column, with what `auto` chose; one whose name is taken gets the
         prefix `param_`.
         """
-        names = dict.fromkeys(name for result in self.results for name in result.settings)
-        rows = []
+        axes = dict.fromkeys(name for result in self.results for name in result.settings)
+        records = []
         for result in self.results:
-            facts = {
-                "status": result.status,
-                "value": result.value,
-                "unit": result.unit,
-                "seconds": result.stats and result.stats.min,
-                "median_seconds": result.stats and result.stats.median,
-                "samples": len(result.samples) + len(result.throttled_samples),
-                "timer": result.timer,
-                "message": result.message,
-                "device": self.platform.name,
-                "backend": self.platform.backend,
-            }
-            settings = result.settings
-            columns = {
-                f"param_{name}" if name in facts or name == "benchmark" else name: settings.get(
-                    name
-                )
-                for name in names
-            }
-            rows.append({"benchmark": result.benchmark, **columns, **facts})
-        return rows
+            outcome, settings = self._outcome_columns(result), result.settings
+            record: dict[str, Any] = {"benchmark": result.benchmark}
+            for axis in axes:
+                is_taken = axis in outcome or axis == "benchmark"
+                record[f"param_{axis}" if is_taken else axis] = settings.get(axis)
+            records.append(record | outcome)
+        return records
+
+    def _outcome_columns(self, result: Result) -> dict[str, Any]:
+        stats, checked = result.stats, result.checked
+        return {
+            "status": result.status,
+            "value": result.value,
+            "cold_value": result.cold_value,
+            "unit": result.unit,
+            "seconds": stats.min if stats else None,
+            "median_seconds": stats.median if stats else None,
+            "stddev_seconds": stats.stddev if stats else None,
+            "samples": len(result.all_samples),
+            "checked": checked.elements if checked else None,
+            "checked_of": checked.of if checked else None,
+            "timer": result.timer,
+            "reason": result.reason,
+            "message": result.message,
+            "device": self.platform.name,
+            "backend": self.platform.backend,
+        }
 
     def _rows(self) -> list[tuple[str, ...]]:
         return [
@@ -111,10 +118,15 @@ class Results(Run):
 
 
 class Collector:
-    """Gathers events into a run. Whatever has finished is in it, whenever it is asked."""
+    """Gathers events into a run.
+
+    It may be asked at any time, and any number of times. Each answer is the same run, with the
+    same id and date, and holds whatever has finished by then.
+    """
 
     def __init__(self, points: Sequence[Point]) -> None:
-        self._points, self._id = points, uuid4()
+        self._points = points
+        self._id, self._created_at = uuid4(), datetime.now(UTC)
         self.platform: Platform | None = None
         self.finished: dict[int, Result] = {}
         self._shaders: dict[str, str] = {}
@@ -133,6 +145,8 @@ class Collector:
         measured = dict.fromkeys(self._points[index].benchmark for index in order)
         return Results(
             id=self._id,
+            created_at=self._created_at,
+            complete=len(self.finished) == len(self._points),
             platform=self.platform,
             results=[self.finished[index] for index in order],
             benchmarks={benchmark.name: benchmark.info for benchmark in measured},

@@ -186,6 +186,8 @@ def pinned_options(baseline: Run) -> dict[str, object]:
     }
     if {result.timer for result in baseline.results} - {None} == {"cpu"}:
         options["timer"] = "cpu"
+    if any(result.cache == "cold" for result in baseline.results):
+        options["cache"] = "cold"
     return options
 
 
@@ -194,6 +196,11 @@ def pin(baseline: Run, targets: Iterable[Target] = ()) -> list[Point]:
 
     `targets` supplies the files of users' benchmarks, and narrows the run to what it names.
     """
+    if not baseline.complete:
+        raise UsageError(
+            "the baseline is incomplete: it was interrupted before all its points had a result, "
+            "so measure it again"
+        )
     named = {b.name: b for target in targets for b in resolve(target)}
     points = []
     for result in baseline.results:

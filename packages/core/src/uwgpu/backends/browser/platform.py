@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from uwgpu_api_types import AdapterType, Platform
 from uwgpu_api_types.base import MAX_LABEL
+from uwgpu_api_types.platforms import device_class_of, implementation_of
 
 # Each browser's user agent also names those below it.
 _BROWSERS = {
@@ -32,6 +33,7 @@ _TYPES: dict[str, AdapterType] = {
     "integrated GPU": "integrated",
     "CPU": "software",
 }
+_COMPILERS = {"dawn": "Tint", "wgpu": "naga", "webkit": "WebKit"}
 _BACKENDS = {"vulkan": "Vulkan", "metal": "Metal", "openGL": "OpenGL", "openGLES": "OpenGL"}
 
 
@@ -84,6 +86,7 @@ def describe(
     model, architecture = (
         "" if text.lower() == vendor else text for text in (info.description, info.architecture)
     )
+    implementation = implementation_of(navigator.browser, os)
     return Platform(
         host="browser",
         device=model[:MAX_LABEL],
@@ -95,6 +98,9 @@ def describe(
         os=os,
         browser=navigator.browser[:MAX_LABEL] or None,
         runtime=f"Pyodide, Python {host.python_version()}",
+        implementation=implementation,
+        compiler=_COMPILERS.get(implementation, ""),
+        device_class=device_class_of(os),
         features=sorted(features),
         limits=dict(limits),
     )

@@ -15,6 +15,7 @@ import wgpu
 
 from uwgpu_api_types import AdapterType, Platform
 from uwgpu_api_types.base import MAX_LABEL
+from uwgpu_api_types.platforms import device_class_of
 
 from ...capabilities import DEFAULT_LIMITS, FEATURES, PACKED_DOT_PRODUCT
 from ...errors import NoAdapter, UsageError
@@ -61,6 +62,7 @@ def _describe(adapter: Any, source: Any) -> Platform:
     """An adapter, with the features and limits of `source`: itself, or a device on it."""
     info = adapter.info
     features = {"subgroups" if name == "subgroup" else name for name in source.features}
+    system = "macOS" if host.system() == "Darwin" else host.system()
     return Platform(
         host="native",
         device=info["device"][:MAX_LABEL],
@@ -69,7 +71,11 @@ def _describe(adapter: Any, source: Any) -> Platform:
         backend=info["backend_type"],
         adapter_type=_TYPES.get(info["adapter_type"], "unknown"),
         driver=f"{info['vendor']} {info['description']}".strip()[:MAX_LABEL],
-        os={"Darwin": "macOS"}.get(host.system(), host.system()),
+        os=system,
+        implementation="wgpu",
+        # On Direct3D, naga's HLSL goes through FXC, which has no f16, subgroups or i64.
+        compiler="naga and FXC" if info["backend_type"] == "D3D12" else "naga",
+        device_class=device_class_of(system),
         runtime=f"wgpu-py {wgpu.__version__}, Python {host.python_version()}",
         # naga has the packed dot product on every adapter, as an instruction or as a polyfill.
         features=sorted({*features, PACKED_DOT_PRODUCT}),

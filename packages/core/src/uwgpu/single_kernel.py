@@ -1,0 +1,83 @@
+"""`uwgpu.time_kernel`: times and checks one dispatch, with no benchmark to write."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from uwgpu_api_types import Result, Unit
+
+from .catalog.definition import Benchmark
+from .errors import Mismatch, Skip, UsageError, UwgpuError
+from .execution.linking import by_slot
+from .running import run
+from .wgsl.layout import layout_of
+from .wgsl.reflection import Module, reflect
+from .workload.checks import Check, Expect
+from .workload.generated import Array
+from .workload.resources import Output
+from .workload.steps import BindingKey, Bindings, Dispatch
+from .workload.workload import Workload
+
+Expected: TypeAlias = ArrayLike | Callable[[Any], Any]
+
+
+def time_kernel(
+    wgsl: str,
+    bindings: Bindings,
+    grid: int | Sequence[int],
+    *,
+    expected: Expected | Mapping[BindingKey, Expected] | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    amount: float = 1,
+    unit: Unit = "s",
+    entry: str | None = None,
+    constants: Mapping[str, float] | None = None,
+    **options: Any,
+) -> Result:
+    """Times one dispatch, and checks it. The caller's arrays are never changed.
+
+    `expected` is the array that the shader's one writable buffer must hold afterwards, or a
+    function that judges it; for several buffers, a mapping with the keys of `bindings`. A binding
+    that has only an expected array is made as an output of that shape.
+    Raises `Mismatch` for a wrong output, `Skip` beyond a limit, and `UwgpuError` for the rest.
+    """
+    module = reflect(wgsl)
+    bound = by_slot(bindings, module)
+    if expected is not None and not isinstance(expected, Mapping):
+        used = module.used_by(entry or next(iter(module.entries), ""))
+        written = [variable.name for variable in used if variable.writable]
+        if len(written) != 1 and module.entries:
+            raise UsageError(f"give `expected` as a dict, with keys among {written}")
+        expected = dict.fromkeys(written, expected)
+    checks: list[Expect | Check] = []
+    for key, wanted in by_slot(expected or {}, module).items():
+        if callable(wanted):
+            if key not in bound:
+                raise UsageError(f"a function judges {key!r}, so the bindings must give its buffer")
+            checks.append(Check(lambda _, actual, judge=wanted: judge(actual), bound[key]))
+            continue
+        if key not in bound:
+            bound[key] = _output_for(module, key, np.asarray(wanted), constants or {})
+        checks.append(Expect(bound[key], wanted, rtol=rtol, atol=atol))
+    dispatch = Dispatch(wgsl, bound, grid, entry=entry, constants=constants or {})
+    kernel = Benchmark(lambda _: Workload(dispatch, amount, checks), "kernel", unit, {})
+    result = run(kernel, **options).results[0]
+    if result.value is None:
+        raise {"wrong": Mismatch, "skipped": Skip}.get(result.status, UwgpuError)(result.message)
+    return result
+
+
+def _output_for(
+    module: Module, slot: tuple[int, int], expected: Array, constants: Mapping[str, float]
+) -> Output:
+    """A buffer of the expected array's shape, and of the type that the shader writes."""
+    for variable in module.variables.values():
+        if variable.slot == slot:
+            layout = layout_of(module, variable.type, constants)
+            if not expected.ndim and layout.element and not layout.count:
+                raise UsageError(f"one value does not tell how long {variable.name} is: bind it")
+            return Output(layout.innermost or expected.dtype, expected.shape or 1)
+    return Output(expected.dtype, expected.shape or 1)
