@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.runs import grid, result, run
 from uwgpu import Plot
 from uwgpu.analysis import charts, headlines
-from uwgpu.analysis.scales import BYTES, Quantity, numeric_channel
+from uwgpu.analysis.charts.scales import BYTES, Quantity, numeric_channel
 
 
 def spec_of(*runs, **more):

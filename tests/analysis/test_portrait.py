@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 import uwgpu
 from uwgpu import KiB, MiB, Platform, Result, Run
-from uwgpu.analysis.portrait import NOT_VISIBLE, bandwidth_levels, latency_levels, portrait
-from uwgpu.analysis.steps import Level, find_levels
+from uwgpu.analysis.portrait import portrait
+from uwgpu.catalog.probes import NOT_VISIBLE
+from uwgpu_microbenchmarks.architecture.levels import Level, find_levels
+from uwgpu_microbenchmarks.architecture.portrait import bandwidth_levels, latency_levels
 
 SIZES = uwgpu.benchmarks()["memory-latency"].axes["size"].sweep
 

@@ -7,7 +7,7 @@ import pytest
 
 from support.runs import result, run
 from uwgpu.analysis import compare
-from uwgpu.analysis.ranges import ratio
+from uwgpu.analysis.comparison.ranges import ratio
 
 
 def test_twenty_samples_range_from_the_best_to_the_80th_percentile():

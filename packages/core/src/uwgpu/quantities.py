@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Mapping
 from fractions import Fraction
 
-from uwgpu_api_types import Value
+from uwgpu_api_types import Value, lower_is_better
 
 from .errors import UsageError
 
@@ -42,7 +42,7 @@ def format_value(value: float, unit: str) -> str:
     """Three digits with a decimal prefix: `3.02 TB/s`, `2.21 µs`, `113 k dispatch/s`."""
     value = float(f"{value:.3g}")
     power = min(max(math.floor(math.log10(abs(value)) / 3), -4), 5) if value else 0
-    power = min(power, 0) if unit == "s" else max(power, 0)
+    power = min(power, 0) if lower_is_better(unit) else max(power, 0)
     scaled = value / 1000**power
     digits = f"{scaled:.0f}" if abs(scaled) > 99.99 else f"{scaled:#.3g}"
     prefix = "pnµm kMGTP"[power + 4].strip()

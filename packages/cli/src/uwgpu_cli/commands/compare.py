@@ -10,7 +10,7 @@ from rich.text import Text
 from uwgpu import Result, Results, UsageError
 from uwgpu.analysis import Comparison, Pair, describe_platform, described
 from uwgpu.analysis import compare as compare_runs
-from uwgpu.analysis.labels import one_line
+from uwgpu.analysis.text import one_line
 from uwgpu.results import describe_point, format_outcome
 
 from ..reports import markdown

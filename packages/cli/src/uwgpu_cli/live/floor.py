@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from uwgpu import Benchmark, Result, UsageError, format_value
+from uwgpu_api_types import lower_is_better
 
 from ..arguments import read_number
 
@@ -43,7 +44,7 @@ class Gate:
             unit = _UNITS.get(word, f"{word}/s")
         elif match["part"] is not None:
             unit, limit = "s", limit / _PARTS[match["part"].lower()]
-        elif unit == "s" and match["number"][-1].isalpha():
+        elif lower_is_better(unit) and match["number"][-1].isalpha():
             raise malformed  # The m of 5m would be read as mega.
         for other, name in units.items():
             if other != unit:
@@ -54,8 +55,10 @@ class Gate:
         """A result without a rate has not shown that it meets the limit."""
         if result.value is None:
             return False
-        return result.value <= self.limit if self.unit == "s" else result.value >= self.limit
+        return (
+            result.value <= self.limit if lower_is_better(self.unit) else result.value >= self.limit
+        )
 
     def __str__(self) -> str:
-        kind = "ceiling" if self.unit == "s" else "floor"
+        kind = "ceiling" if lower_is_better(self.unit) else "floor"
         return f"the {kind} of {format_value(self.limit, self.unit)}"

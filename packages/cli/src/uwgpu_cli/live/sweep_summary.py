@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from uwgpu import Result, Run, format_value
-from uwgpu.analysis.labels import by_benchmark, is_number, one_line, rank, varying
+from uwgpu.analysis.text import by_benchmark, is_number, one_line, value_order, varying
 from uwgpu.quantities import ceil_div, format_setting
 from uwgpu.results import describe_point, format_outcome
 from uwgpu_api_types import BenchmarkInfo, Value
@@ -63,7 +63,7 @@ def _bars(
 
 def _place(result: Result, axis: str, axes: Mapping[str, list[Value]]) -> tuple[float, ...]:
     value = result.params.get(axis, axes[axis][0])
-    return (*rank(result.settings.get(axis, value)), axes[axis].index(value))
+    return (*value_order(result.settings.get(axis, value)), axes[axis].index(value))
 
 
 def _strips(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.text import Text
 
 from uwgpu import Platform, Result, format_value
+from uwgpu.analysis.text import one_line, platform_caveats, platform_details
 from uwgpu.catalog.selection import Point
 from uwgpu.quantities import format_settings
 from uwgpu.results import format_outcome
@@ -18,17 +19,16 @@ _STYLES = {"ok": "bold green", "unverified": "yellow", "skipped": "dim"}
 
 
 def describe_platform(platform: Platform) -> str:
-    details = [platform.browser, platform.backend, platform.driver]
-    kind = None if platform.adapter_type == "unknown" else platform.adapter_type
-    return printable(f"{platform.name} ({', '.join(filter(None, [*details, kind]))})")
+    return f"{one_line(platform.name)} ({platform_details(platform)})"
 
 
 def heading(platform: Platform, other_adapters: Sequence[str]) -> Iterator[Text]:
-    yield Text.assemble("Adapter: ", (describe_platform(platform), "bold"))
+    details = platform_details(platform)
+    yield Text.assemble("Adapter: ", (one_line(platform.name), "bold"), f" ({details})")
     if other_adapters:
         yield Text(printable(f"Others (--adapter): {'; '.join(other_adapters)}"), "dim")
-    if platform.adapter_type == "software":
-        yield Text("This is a software adapter: the figures are a CPU's, not a GPU's.", "yellow")
+    for caveat in platform_caveats(platform):
+        yield Text(caveat, "yellow")
     yield Text()
 
 

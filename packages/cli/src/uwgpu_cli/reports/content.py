@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from uwgpu import Result, Results, UsageError, format_value
 from uwgpu.analysis import Chart, charts, describe_platform, label_runs, platform_facts
-from uwgpu.analysis.labels import one_line
+from uwgpu.analysis.text import one_line
 from uwgpu.results import describe_point, format_outcome
 from uwgpu_api_types import BenchmarkInfo
 

@@ -5,8 +5,8 @@ import textwrap
 import vl_convert
 
 from uwgpu import UsageError
-from uwgpu.analysis.look import CONFIG
-from uwgpu.analysis.vega import SCHEMA, VERSION
+from uwgpu.analysis.charts.theme import CONFIG
+from uwgpu.analysis.charts.vega import SCHEMA, VERSION
 
 from .content import Report
 

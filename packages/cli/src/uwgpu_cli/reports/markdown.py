@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from uwgpu.analysis.labels import one_line
+from uwgpu.analysis.text import one_line
 
 _PLAIN = re.compile(r"(?:[^\W_]|[ .,;()%=^/+'\"×-]|:(?=[ \d])|(?<=[^\W_])_(?=[^\W_])|(?<= -)>)*")
 

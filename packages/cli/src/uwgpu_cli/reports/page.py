@@ -15,7 +15,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.wgsl import WgslLexer
 
 from uwgpu.analysis import Chart, headlines, portrait
-from uwgpu.analysis.vega import VERSION
+from uwgpu.analysis.charts.vega import VERSION
 from uwgpu.files import write_atomically
 
 from .content import NUMBERS, Report, Row

@@ -1,12 +1,12 @@
-"""What runs say: charts, comparisons and headline figures. Pure, and free of I/O."""
+"""What runs say: charts, comparisons and headline figures. Nothing here does I/O."""
 
-from .comparison import Comparison, Failure, Pair, compare
-from .declarations import described
-from .headline import Headline, headlines
-from .labels import describe_platform, label_runs, platform_facts
-from .plots import Chart, charts
-from .portrait import Finding, portrait
-from .ranges import Ratio, Verdict
+from ..catalog.probes import Finding
+from .charts import Chart, charts
+from .comparison import Comparison, Failure, Pair, Ratio, Verdict, compare
+from .descriptions import described
+from .headline import Headline, headline_benchmarks, headlines
+from .portrait import portrait
+from .text import caveats, describe_platform, in_order, label_runs, platform_facts
 
 __all__ = [
     "Chart",
@@ -17,11 +17,14 @@ __all__ = [
     "Pair",
     "Ratio",
     "Verdict",
+    "caveats",
     "charts",
     "compare",
     "describe_platform",
     "described",
+    "headline_benchmarks",
     "headlines",
+    "in_order",
     "label_runs",
     "platform_facts",
     "portrait",

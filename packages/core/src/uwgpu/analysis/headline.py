@@ -5,30 +5,23 @@ from dataclasses import dataclass
 
 from uwgpu_api_types import Result, Run
 
+from ..catalog import registry
+from ..catalog.declarations import Group, HeadlineFigure
 from ..results import describe_point, format_outcome
-from .labels import by_benchmark, one_line
+from .text import by_benchmark, caveats, one_line
 
-MAX_HEADLINES = 8
-
-_SHAPES = ("scalar", "vec4", "mat4", "matvec")
-_CEILINGS = {
-    "Copy bandwidth": ["buffer-to-buffer"],
-    "Read bandwidth": ["read-bandwidth"],
-    "f32 peak": [f"flops-f32-{shape}" for shape in _SHAPES],
-    "f16 peak": [f"flops-f16-{shape}" for shape in _SHAPES],
-    "int8 dot product": ["flops-i8-dp4a", "flops-i8-matvec-dp4a"],
-    "f32 matmul": ["matmul"],
-    "4-bit matvec": ["matvec-q4"],
-    "Dispatch overhead": ["dispatch-overhead"],
-}
+ENOUGH_HEADLINES = 8
+"""A run with fewer declared figures is filled up to this many from its other benchmarks."""
 
 
 @dataclass(frozen=True)
 class Headline:
+    """One figure at the top of a report, and the result that it comes from."""
+
     name: str
     result: Result
     source: str
-    """The benchmark, unless that is the name, and its axes: `matmul n=4096 variant=tiled`."""
+    """The benchmark, unless that is the name, its axes and its caveats: `matmul n=4096 (quick)`."""
 
     @property
     def text(self) -> str:
@@ -36,26 +29,39 @@ class Headline:
         return format_outcome(self.result)
 
 
+def headline_benchmarks() -> list[str]:
+    """The benchmarks by which devices are compared: the first of each headline figure."""
+    return [figure.benchmarks[0] for figure in registry.declared(HeadlineFigure)]
+
+
 def headlines(run: Run) -> list[Headline]:
-    """The device's ceilings that the run measured, then its other benchmarks: eight at most."""
+    """The declared figures that the run measured, and then its other benchmarks."""
     rated = by_benchmark(result for result in run.results if result.value)
     chosen = []
-    for name, benchmarks in _CEILINGS.items():
-        if results := [result for each in benchmarks for result in rated.pop(each, ())]:
-            chosen.append(_headline(run, name, results))
+    for figure in registry.declared(HeadlineFigure):
+        results = [result for name in figure.benchmarks for result in rated.pop(name, ())]
+        if results:
+            chosen.append(_headline(run, figure.name, results))
+    left_out = {group.name for group in registry.declared(Group) if not group.in_headlines}
     for name, results in rated.items():
         info = run.benchmarks.get(name)
-        # A probe's curve is its finding, and no one point of it stands for the device.
-        if not info or info.group != "architecture":
+        if len(chosen) < ENOUGH_HEADLINES and not (info and info.group in left_out):
             chosen.append(_headline(run, name, results))
-    return chosen[:MAX_HEADLINES]
+    return chosen
+
+
+def _merit(result: Result) -> tuple[bool, float, float]:
+    """Verified results come first. Then bandwidths on the most bytes, as fewer measure a cache."""
+    moved = result.amount if result.unit == "B/s" else 0
+    return result.status == "ok", moved or 0, result.speed or 0
 
 
 def _headline(run: Run, name: str, results: Sequence[Result]) -> Headline:
-    """The fastest; for a bandwidth, of those on the most bytes, as fewer measure a cache."""
-    best = max(results, key=lambda r: (r.status == "ok", r.unit == "B/s" and r.amount, r.speed))
+    best = max(results, key=_merit)
     sizes = {axis: value for axis, value in best.resolved.items() if axis in best.params}
-    point = describe_point(run, best.model_copy(update={"resolved": sizes}))
-    words = [best.benchmark * (best.benchmark != name), point, "--quick" * best.quick]
-    words.append("--unchecked" * best.unchecked)
-    return Headline(name, best, one_line(" ".join(filter(None, words))))
+    words = [describe_point(run, best.model_copy(update={"resolved": sizes}))]
+    if best.benchmark != name:
+        words.insert(0, best.benchmark)
+    if warnings := caveats(best):
+        words.append(f"({', '.join(warnings)})")
+    return Headline(name, best, one_line(" ".join(words).strip()))

@@ -11,24 +11,29 @@ from contextlib import contextmanager
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
+from typing import TypeVar
 
 from ..errors import UsageError, explain, unknown
 from .axes import fold_name
+from .declarations import DECLARED, Declaration, Group
 from .definition import DEFINED, Benchmark
 
 _COLLECTION = "uwgpu_microbenchmarks"
-_GROUP_ORDER = ("memory", "compute", "algorithms", "ml", "dispatch", "architecture")
+
+D = TypeVar("D", bound=Declaration)
 
 
 @contextmanager
 def _all_or_nothing() -> Iterator[dict[str, Benchmark]]:
-    """Yields the registry as it was, and puts that back if the block fails."""
-    before = dict(DEFINED)
+    """Yields the benchmarks as they were. If the block fails, what it registered is undone."""
+    before, declared_before = dict(DEFINED), dict(DECLARED)
     try:
         yield before
     except BaseException:
         DEFINED.clear()
         DEFINED.update(before)
+        DECLARED.clear()
+        DECLARED.update(declared_before)
         raise
 
 
@@ -38,8 +43,12 @@ def _load_installed() -> None:
     own = {name: b for name, b in DEFINED.items() if not is_built_in(b)}
     for name in own:
         del DEFINED[name]
+    # The collection's groups and headlines come first, whoever declared first.
+    own_declarations = dict(DECLARED)
+    DECLARED.clear()
     if importlib.util.find_spec(_COLLECTION):
         importlib.import_module(_COLLECTION)
+    DECLARED.update(own_declarations)
     clashes = [name for name in own if name in DEFINED]
     DEFINED.update({name: b for name, b in own.items() if name not in clashes})
     for name in clashes:
@@ -61,8 +70,14 @@ def is_built_in(benchmark: Benchmark) -> bool:
 def benchmarks() -> dict[str, Benchmark]:
     """Every known benchmark by name, group by group."""
     _load_installed()
-    groups = list(dict.fromkeys([*_GROUP_ORDER, *(b.group for b in DEFINED.values())]))
-    return {b.name: b for b in sorted(DEFINED.values(), key=lambda b: groups.index(b.group))}
+    order = [group.name for group in declared(Group)] + [b.group for b in DEFINED.values()]
+    return {b.name: b for b in sorted(DEFINED.values(), key=lambda b: order.index(b.group))}
+
+
+def declared(kind: type[D]) -> list[D]:
+    """Every declaration of one kind, such as `Group`, in the order in which they were made."""
+    _load_installed()
+    return [declaration for declaration in DECLARED.values() if isinstance(declaration, kind)]
 
 
 def find(name: str) -> Benchmark:

@@ -6,6 +6,7 @@ from typing import Any
 from uwgpu_api_types import Platform, Result, Run, Value
 from uwgpu_api_types.result import settings_of
 
+from ..analysis.text import platform_caveats, platform_details
 from ..catalog.selection import Point
 from ..measurement import events
 from ..quantities import format_settings, format_value
@@ -13,16 +14,13 @@ from ..results import describe_point, format_outcome
 
 
 def describe_device(platform: Platform) -> dict[str, Any]:
-    kind = "" if platform.adapter_type == "unknown" else platform.adapter_type
-    details = ", ".join(filter(None, (kind, platform.backend, platform.browser, platform.os)))
-    notes = []
-    if platform.adapter_type == "software":
-        notes.append("This is a software adapter: the figures describe the processor, not a GPU.")
-    elif not platform.device:
-        notes.append("This browser does not reveal the GPU's model.")
-    if "timestamp-query" not in platform.features:
-        notes.append("This browser gives no GPU timestamps, so the wall clock does the timing.")
-    return {"name": platform.name, "details": details, "notes": notes, "platform": platform}
+    """What a page says of the device above its table."""
+    return {
+        "name": platform.name,
+        "details": platform_details(platform),
+        "notes": platform_caveats(platform),
+        "platform": platform,
+    }
 
 
 def rows_of(run: Run) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ from flask import Blueprint, Response, render_template
 
 from uwgpu import analysis
 from uwgpu.results import describe_point, format_outcome
-from uwgpu_api_types import Result, Run
+from uwgpu_api_types import Run
 from uwgpu_api_types.http import API
 
 from ..rankings.questions import Queries
@@ -26,19 +26,8 @@ def chart_names(runs: Sequence[Run]) -> list[str]:
     ]
 
 
-def caveats(result: Result) -> list[str]:
-    """What a reader must know before trusting a rate."""
-    applies = {
-        "wall clock": result.timer == "cpu",
-        "quick": result.quick,
-        "unchecked": result.unchecked,
-        "throttled": result.stop_reason == "throttled",
-    }
-    return [caveat for caveat in applies if applies[caveat] and result.value]
-
-
 def add_routes(site: Blueprint, queries: Queries) -> None:
-    site.add_app_template_filter(caveats)
+    site.add_app_template_filter(analysis.caveats)
     site.add_app_template_filter(format_outcome, "outcome")
     site.add_app_template_global(describe_point)
 

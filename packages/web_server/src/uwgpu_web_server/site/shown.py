@@ -12,27 +12,23 @@ from markupsafe import Markup, escape
 
 from uwgpu import Benchmark, format_value
 from uwgpu.analysis import Chart
+from uwgpu.catalog import registry
+from uwgpu.catalog.declarations import Group
 from uwgpu.quantities import format_settings
-from uwgpu_api_types import Unit, Value
+from uwgpu_api_types import Unit, Value, lower_is_better
 from uwgpu_api_types.http import Query
 
 from ..api.operations import read_query
 
 Q = TypeVar("Q", bound=Query)
 
-_GROUPS = {
-    "memory": ("Memory", "Bandwidth of buffers, textures and transfers"),
-    "compute": ("Compute", "Arithmetic peaks, from f32 to int8"),
-    "algorithms": ("Algorithms", "Matmul, convolution, reduction and scan"),
-    "ml": ("ML", "The kernels of language-model inference"),
-    "dispatch": ("Dispatch", "What it costs to launch work"),
-    "architecture": ("Architecture", "Caches, subgroups and the roofline; takes longer"),
-}
 _WIDEST_CHART = 1200
 
 
 @dataclass(frozen=True)
-class Group:
+class ListedGroup:
+    """A group with its benchmarks, as the pages list it."""
+
     name: str
     title: str
     about: str
@@ -43,12 +39,14 @@ class Group:
         return [benchmark for benchmark in self.members if benchmark.in_default_suite]
 
 
-def groups(benchmarks: Mapping[str, Benchmark]) -> list[Group]:
-    return [
-        Group(name, title, about, list(members))
-        for name, members in itertools.groupby(benchmarks.values(), lambda b: b.group)
-        for title, about in [_GROUPS.get(name, (name, "Added by this server's operator"))]
-    ]
+def groups(benchmarks: Mapping[str, Benchmark]) -> list[ListedGroup]:
+    """The benchmarks by group, each under the title that its collection declares."""
+    declared = {group.name: group for group in registry.declared(Group)}
+    listed = []
+    for name, members in itertools.groupby(benchmarks.values(), lambda b: b.group):
+        group = declared.get(name) or Group(name, name, "Added by this server's operator")
+        listed.append(ListedGroup(name, group.title, group.about, list(members)))
+    return listed
 
 
 def read_filters(model: type[Q]) -> Q:
@@ -71,7 +69,7 @@ def charts_reply(charts: Iterable[Chart]) -> Response:
 
 def speed(value: float, unit: Unit) -> float:
     """A value, turned so that higher is always better."""
-    return 1 / value if unit == "s" else value
+    return 1 / value if lower_is_better(unit) else value
 
 
 def _inline(text: str) -> Markup:
@@ -90,6 +88,7 @@ def _counted(count: int, noun: str) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "counted": _counted,
     "inline": _inline,
+    "lower_is_better": lower_is_better,
     "rate": format_value,
     "settings": _settings,
     "speed": speed,

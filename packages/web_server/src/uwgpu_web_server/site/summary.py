@@ -58,7 +58,7 @@ def tiles(run: Run, ranks: Sequence[Rank] = ()) -> list[Tile]:
             headline.name,
             figure,
             unit,
-            headline.source + " (wall clock)" * (headline.result.timer == "cpu"),
+            headline.source,
             rank_of.get(id(headline.result), ""),
         )
         for headline in analysis.headlines(run)

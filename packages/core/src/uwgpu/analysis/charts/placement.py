@@ -5,10 +5,10 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from uwgpu_api_types import Plot, Result, Unit, Value
 
-from ..results import format_outcome
+from ...results import format_outcome
+from ..text import is_number
 from .figure import TIMES, Figure, Mark, quantity, read
-from .labels import is_number
-from .separating import determines, separate
+from .series import determines, separate
 
 
 def lay_out(

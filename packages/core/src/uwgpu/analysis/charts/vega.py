@@ -8,11 +8,11 @@ import math
 import textwrap
 from collections.abc import Sequence
 
-from ..quantities import format_setting
+from ...quantities import format_setting
+from ..text import is_number, one_line, value_order
 from .figure import Figure, Mark
-from .labels import is_number, one_line, rank
-from .look import CHARACTER, COLORS, CONFIG, DASHES, INK, columns_for, legend, palette, pixels
 from .scales import BYTES, Spec, numeric_channel, position
+from .theme import CHARACTER, COLORS, CONFIG, DASHES, INK, columns_for, legend, palette, pixels
 
 VERSION = "6.4"
 SCHEMA = f"https://vega.github.io/schema/vega-lite/v{VERSION}.json"
@@ -67,7 +67,7 @@ def specify(figure: Figure, width: int) -> Spec:
 
 
 def _categories(figure: Figure, marks: Sequence[Mark]) -> dict[object, str]:
-    values = sorted(dict.fromkeys(mark.x for mark in marks), key=rank)
+    values = sorted(dict.fromkeys(mark.x for mark in marks), key=value_order)
     return {v: one_line(format_setting(v, figure.x.unit == BYTES)) for v in values}
 
 

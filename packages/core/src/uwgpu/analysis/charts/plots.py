@@ -6,12 +6,12 @@ from typing import TypeAlias
 
 from uwgpu_api_types import BenchmarkInfo, Plot, Result, Run, Unit
 
-from ..quantities import format_settings
+from ...quantities import format_settings
+from ..text import by_benchmark, is_number, label_runs, one_line, varying
 from .figure import Figure, Mark, quantity
-from .labels import by_benchmark, is_number, label_runs, one_line, varying
+from .placement import lay_out
 from .scales import Spec
-from .selecting import lay_out
-from .separating import determines, finish
+from .series import determines, finish
 from .vega import specify
 
 _Runs: TypeAlias = Mapping[str, Mapping[str, list[Result]]]

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from uwgpu_api_types import Plot, Result, Unit, Value, derive_value
+from uwgpu_api_types import Plot, Result, Unit, Value, derive_value, lower_is_better
 
-from ..quantities import format_settings, format_value
-from .labels import one_line
+from ...quantities import format_settings, format_value
+from ..text import one_line
 from .scales import BYTES, Quantity
 
 TIMES = {"gpu_time": "GPU time", "cpu_time": "CPU time", "overhead": "CPU time less GPU time"}
@@ -81,5 +81,5 @@ def quantity(channel: str, unit: Unit, byte_axes: Collection[str], log: bool = F
         return Quantity(TIMES[channel], "s", log)
     if channel in _MEASURED:
         clock = " by the CPU clock" if channel == "cpu_value" else ""
-        return Quantity(("time" if unit == "s" else "rate") + clock, unit, log)
+        return Quantity(("time" if lower_is_better(unit) else "rate") + clock, unit, log)
     return Quantity(channel, BYTES if channel in byte_axes else "", log)

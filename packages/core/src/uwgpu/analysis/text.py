@@ -1,4 +1,4 @@
-"""Names and orderings that charts, tables and comparisons share."""
+"""The words and orderings that the terminal, reports, charts and the site share."""
 
 import math
 import re
@@ -21,7 +21,7 @@ def is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def rank(value: Value) -> tuple[float, ...]:
+def value_order(value: Value) -> tuple[float, ...]:
     """Sorts numbers by size, and shapes such as `16x16` by their threads. Words tie, at the end."""
     if not isinstance(value, str):
         return (value,)
@@ -29,6 +29,11 @@ def rank(value: Value) -> tuple[float, ...]:
         sides = [int(side) for side in value.split("x")]
         return (math.prod(sides), *sides)
     return (math.inf,)
+
+
+def in_order(values: Iterable[Value]) -> list[Value]:
+    """Values in the order of `value_order`: 8, 4x8, 64, 16x16, auto. Words keep their order."""
+    return sorted(values, key=value_order)
 
 
 def by_benchmark(results: Iterable[Result]) -> dict[str, list[Result]]:
@@ -45,12 +50,49 @@ def varying(results: Iterable[Result]) -> dict[str, list[Value]]:
         for name, value in result.params.items():
             seen.setdefault(name, {})[value] = None
     axes = sorted(seen.items(), key=lambda axis: -len(axis[1]))
-    return {name: sorted(values, key=rank) for name, values in axes if len(values) > 1}
+    return {name: in_order(values) for name, values in axes if len(values) > 1}
+
+
+def caveats(result: Result) -> list[str]:
+    """What a reader must know before comparing this result's rate with another. None without one.
+
+    That a rate is unverified is not among them, as `format_outcome` puts it beside the rate.
+    """
+    if result.value is None:
+        return []
+    applies = {
+        "quick": result.quick,
+        "unchecked": result.unchecked,
+        "wall clock": result.timer == "cpu",
+        "throttled": result.stop_reason == "throttled",
+        "cached": result.cache == "warm",
+        "cold": result.cache == "cold",
+    }
+    return [caveat for caveat, holds in applies.items() if holds]
 
 
 def describe_platform(platform: Platform) -> str:
     """The device and the way to it: `NVIDIA H100, Vulkan`."""
     return one_line(", ".join(filter(None, [platform.name, platform.browser or platform.backend])))
+
+
+def platform_details(platform: Platform) -> str:
+    """What stands beside a device's name above a live table: `Vulkan, 580.95, discrete, Linux`."""
+    kind = "" if platform.adapter_type == "unknown" else platform.adapter_type
+    details = [platform.browser, platform.backend, platform.driver, kind, platform.os]
+    return one_line(", ".join(filter(None, details)))
+
+
+def platform_caveats(platform: Platform) -> list[str]:
+    """What a reader must know of a platform before trusting its figures, as whole sentences."""
+    notes = []
+    if platform.adapter_type == "software":
+        notes.append("This is a software adapter: the figures are a CPU's, not a GPU's.")
+    elif platform.host == "browser" and not platform.device:
+        notes.append("This browser does not reveal the GPU's model.")
+    if platform.host == "browser" and "timestamp-query" not in platform.features:
+        notes.append("This browser gives no GPU timestamps, so the wall clock does the timing.")
+    return notes
 
 
 def platform_facts(platform: Platform) -> dict[str, str]:

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from ..quantities import format_bytes, format_value
+from ...quantities import format_bytes, format_value
 
 Spec: TypeAlias = dict[str, Any]
 

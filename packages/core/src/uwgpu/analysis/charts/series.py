@@ -5,9 +5,9 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 
 from uwgpu_api_types import Plot, Result, Value
 
-from ..quantities import format_setting
+from ...quantities import format_setting
+from ..text import one_line, value_order, varying
 from .figure import Figure, Mark, read
-from .labels import one_line, rank, varying
 
 
 def determines(causes: Iterable[Hashable], effects: Iterable[Hashable]) -> bool:
@@ -51,7 +51,7 @@ def separate(figure: Figure, runs: Sequence[str]) -> None:
         for index, name in enumerate(names):
             _resolve_auto(name, index, keys, marks, shown)
         labels = {key: _name(values, figure.byte_axes, bare) for key, values in shown.items()}
-        ranks = {key: [() if v is None else rank(v) for v in key] for key in shown}
+        ranks = {key: [() if v is None else value_order(v) for v in key] for key in shown}
         return [labels[k] for k in keys], sorted(range(len(keys)), key=lambda i: ranks[keys[i]])
 
     series_labels, series_order = name_each(series, bare=len(series) == 1)

@@ -7,9 +7,9 @@ from typing import get_args
 
 from uwgpu_api_types import Platform, Result, Run, Value
 
-from ..errors import UsageError
-from ..quantities import format_setting
-from .labels import one_line, platform_facts
+from ...errors import UsageError
+from ...quantities import format_setting
+from ..text import one_line, platform_facts
 from .ranges import Ratio, Verdict, ratio
 
 TOLERANCE = 2.0

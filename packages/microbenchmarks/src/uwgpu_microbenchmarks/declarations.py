@@ -1,0 +1,54 @@
+"""How the collection is presented: its groups, its headline figures and the device's portrait."""
+
+from uwgpu.catalog.declarations import Group, HeadlineFigure, MemoryPeak, declare
+from uwgpu.catalog.probes import Probe
+
+from .architecture import portrait
+
+declare(
+    Group("memory", "Memory", "Bandwidth of buffers, textures and transfers"),
+    Group("compute", "Compute", "Arithmetic peaks, from f32 to int8"),
+    Group("algorithms", "Algorithms", "Matmul, convolution, reduction and scan"),
+    Group("ml", "ML", "The kernels of language-model inference"),
+    Group("dispatch", "Dispatch", "What it costs to launch work"),
+    Group(
+        "architecture",
+        "Architecture",
+        "Caches, subgroups and the roofline; takes longer",
+        in_headlines=False,
+    ),
+)
+
+declare(
+    HeadlineFigure("Copy bandwidth", ["buffer-to-buffer"]),
+    HeadlineFigure("Read bandwidth", ["read-bandwidth"]),
+    HeadlineFigure("f32 peak", [f"flops-f32-{s}" for s in ("scalar", "vec4", "mat4", "matvec")]),
+    HeadlineFigure("f16 peak", [f"flops-f16-{s}" for s in ("vec4", "scalar", "mat4", "matvec")]),
+    HeadlineFigure("int8 dot product", ["flops-i8-dp4a", "flops-i8-matvec-dp4a"]),
+    HeadlineFigure("f32 matmul", ["matmul"]),
+    HeadlineFigure("4-bit matvec", ["matvec-q4"]),
+    HeadlineFigure("Dispatch overhead", ["dispatch-overhead"]),
+)
+
+declare(
+    MemoryPeak("read-bandwidth"),
+    MemoryPeak("write-bandwidth"),
+    MemoryPeak("buffer-to-buffer"),
+    MemoryPeak("gather"),
+    MemoryPeak("scatter"),
+    MemoryPeak("strided-read"),
+    MemoryPeak("membw-per-thread"),
+    MemoryPeak("membw-grid-stride"),
+    MemoryPeak("buffer-to-texture"),
+    MemoryPeak("texture-to-texture"),
+    MemoryPeak("copy-command"),
+)
+
+declare(
+    Probe("Cache levels", ["cache-bandwidth", "memory-latency"], portrait.read_caches),
+    Probe("Subgroup size", ["subgroup-ops"], portrait.read_subgroups),
+    Probe("Bank conflict", ["bank-conflicts"], portrait.read_bank_conflicts),
+    Probe("Divergence", ["branch-divergence"], portrait.read_divergence),
+    Probe("Contended atomic", ["atomics"], portrait.read_contention),
+    Probe("Roofline ridge", ["roofline"], portrait.read_ridge),
+)
