@@ -32,6 +32,15 @@ class Options(Model):
         None, "Memory budget. Default: 3GiB on a discrete card, 256MiB on a phone, else 1GiB.", ge=1
     )
     passes: bool = _option(False, "Also time each dispatch of a workload on its own.")
+    check: Literal["sample", "all"] = _option(
+        "sample", "Compare a large or costly output at a sample and its suspect places, or whole."
+    )
+    verify: int = _option(
+        0, "Also judge this many fresh iterations, and count those that fail.", ge=0, le=1_000_000
+    )
+    cache: Literal["warm", "cold"] = _option(
+        "warm", "Which figure is the value, where the buffers may fit a cache."
+    )
     seed: int = _option(0, "Seed of the generated inputs.", ge=0, lt=2**31)
 
     compile_ahead: int = _option(
@@ -77,7 +86,7 @@ class Options(Model):
     def _read_size(cls, value: object) -> object:
         return parse_integer(value) if isinstance(value, str) else value
 
-    @field_validator("adapter", "limits", "timer", mode="before")
+    @field_validator("adapter", "limits", "timer", "check", "cache", mode="before")
     @classmethod
     def _read_word(cls, value: object) -> object:
         return None if value is None else str(value).strip().lower()

@@ -1,28 +1,89 @@
-"""Schedules a run: points are sized, gathered into waves, and sampled in turn."""
+"""A device that stays open for batch after batch of points, and is replaced when it is lost."""
 
-import itertools
-from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
-from functools import partial
-from typing import Literal
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 
-from uwgpu_api_types import Status, StopReason
-
-from ..backends.protocol import OpenBackend
+from ..backends.protocol import Backend, OpenBackend
 from ..catalog.selection import Point
-from ..errors import DeviceLost, Mismatch, NoAdapter, OutOfMemory, Skip, UwgpuError, explain
+from ..errors import DeviceLost, NoAdapter, OutOfMemory
 from ..options import Options
-from ..quantities import MiB, format_bytes
 from .bench import Bench
-from .calibration import Calibrator, Values, auto_axes
 from .clock import Clock
-from .events import Compiling, Cooldown, Event, Finished, GaveUp, Opened, Round, Started, Working
+from .events import Event, Opened
 from .job import Job
+from .scheduler import Scheduler
 from .stopping import Thermostat
 
-_PLANNING_SECONDS = 0.5
-"""A wave closes when sizing it has taken this long, so that results keep arriving."""
-_SMALLEST_BUDGET = 16 * MiB
+
+class Session:
+    """Measures lists of points, one list at a time, keeping pipelines and buffers between them.
+
+    The device opens with the first list. Call `close` after the last.
+    """
+
+    def __init__(
+        self, open_backend: OpenBackend, options: Options | None = None, clock: Clock | None = None
+    ) -> None:
+        self._open_backend = open_backend
+        self._options, self._clock = options or Options(), clock or Clock()
+        self._device: tuple[Backend, Scheduler] | None = None
+        self._thermostat: Thermostat | None = None
+        self._budget: int | None = None
+        self._sent_shaders: set[str] = set()
+
+    async def measure(self, points: Sequence[Point]) -> AsyncGenerator[Event, None]:
+        """Yields `Opened` first, and in the end one `Finished` for each point.
+
+        Raises `NoAdapter` or `UsageError` if no device opens at first.
+        """
+        jobs = [Job(index, point, self._options) for index, point in enumerate(points)]
+        self._sent_shaders.clear()
+        backend, scheduler = self._device or await self._open()
+        while True:
+            try:
+                yield Opened(platform=backend.platform, other_adapters=list(backend.other_adapters))
+                async for event in scheduler.run(jobs):
+                    yield event
+                return
+            except OutOfMemory:
+                assert self._budget
+                self._budget = max(self._budget // 2, 1)
+                for job in jobs:
+                    job.values = None
+            except DeviceLost:
+                pass
+            finally:
+                for job in jobs:
+                    job.unload()
+            self.close()
+            jobs = [job for job in jobs if job.result is None]
+            if not jobs:
+                return
+            try:
+                backend, scheduler = await self._open()
+            except NoAdapter as error:
+                message = f"the device was lost, and no new one opened: {error}"
+                for job in jobs:
+                    job.fail("error", "device-lost", message)
+                    yield scheduler.finish(job)
+                return
+
+    def close(self) -> None:
+        """Frees the device. A further `measure` would open a new one."""
+        if self._device:
+            backend, _ = self._device
+            self._device = None
+            backend.close()
+
+    async def _open(self) -> tuple[Backend, Scheduler]:
+        options = self._options
+        backend = await self._open_backend(options)
+        self._budget = self._budget or options.memory_budget(backend.platform)
+        software = backend.platform.adapter_type == "software"
+        self._thermostat = self._thermostat or Thermostat(options, software)
+        bench = Bench(backend, options, self._clock, self._budget)
+        self._device = backend, Scheduler(bench, self._thermostat, self._sent_shaders)
+        return self._device
 
 
 async def measure(
@@ -31,205 +92,11 @@ async def measure(
     options: Options | None = None,
     clock: Clock | None = None,
 ) -> AsyncGenerator[Event, None]:
-    """Measures each point, and ends with one `Finished` for each.
-
-    Raises `NoAdapter` or `UsageError` if no device opens at first. Closing the stream early
-    frees the device.
-    """
-    options, clock = options or Options(), clock or Clock()
-    jobs = [Job(index, point, options) for index, point in enumerate(points)]
-    backend = await open_backend(options)
-    budget = options.memory_budget(backend.platform)
-    thermostat = Thermostat(options, backend.platform.adapter_type == "software")
-    sent: set[str] = set()
-    while True:
-        session = _Session(Bench(backend, options, clock, budget), thermostat, sent)
-        try:
-            yield Opened(platform=backend.platform, other_adapters=list(backend.other_adapters))
-            async for event in session.run(jobs):
+    """The events of one list of points, on a device of its own. Closing the stream frees it."""
+    session = Session(open_backend, options, clock)
+    try:
+        async with aclosing(session.measure(points)) as events:
+            async for event in events:
                 yield event
-            return
-        except OutOfMemory:
-            budget = max(budget // 2, 1)
-            for job in jobs:
-                job.values = None
-        except DeviceLost:
-            pass
-        finally:
-            for job in jobs:
-                job.unload()
-            backend.close()
-        if not (jobs := [job for job in jobs if job.result is None]):
-            return
-        try:
-            backend = await open_backend(options)
-        except NoAdapter as error:
-            for job in jobs:
-                job.fail(
-                    "error", "device-lost", f"the device was lost, and no new one opened: {error}"
-                )
-                yield session.finish(job)
-            return
-
-
-class _Session:
-    """The life of one device. It ends by raising `DeviceLost` or `OutOfMemory`, or with the run."""
-
-    def __init__(self, bench: Bench, thermostat: Thermostat, sent: set[str]) -> None:
-        self._bench, self._thermostat, self._sent = bench, thermostat, sent
-        self._calibrator = Calibrator(bench)
-        self._compiled: list[Job] = []
-
-    async def run(self, jobs: Sequence[Job]) -> AsyncIterator[Event]:
-        bench, waiting = self._bench, deque(jobs)
-        if jobs:
-            async for event in self._attempt(jobs[0], "calibrating", bench.start):
-                yield event
-        while waiting:
-            wave: list[Job] = []
-            room, deadline = bench.device.memory, bench.clock.now() + _PLANNING_SECONDS
-            while waiting and len(wave) < bench.options.wave:
-                job = waiting[0]
-                async for event in self._plan(job, waiting):
-                    yield event
-                if job.program and job.program.footprint > room:
-                    break
-                waiting.popleft()
-                if job.program:
-                    wave.append(job)
-                    room -= job.program.footprint
-                    if bench.clock.now() > deadline:
-                        break
-            async for event in self._sample_wave(wave):
-                yield event
-
-    async def _plan(self, job: Job, waiting: Sequence[Job]) -> AsyncIterator[Event]:
-        """Gives a job its program, or its result."""
-
-        async def choose() -> None:
-            assert job.values is not None
-            job.program = await self._calibrator.choose(job.point, job.values)
-
-        if job.result is None and job.values is None:
-            if self._bench.compiles_ahead and job not in self._compiled and len(waiting) > 1:
-                self._compiled = list(itertools.islice(waiting, self._bench.options.compile_ahead))
-                yield Compiling()
-                await self._bench.compile_ahead(other.point for other in self._compiled)
-            async for event in self._size_sweep(_sweep_of(job, waiting)):
-                yield event
-        if job.result is None and job.program is None:
-            async for event in self._attempt(job, "calibrating", choose):
-                yield event
-
-    async def _size_sweep(self, sweep: Sequence[Job]) -> AsyncIterator[Event]:
-        """Sizes the most default point by the time budget; slower ones may shrink the sizes."""
-        shared = None
-
-        async def size(job: Job) -> None:
-            nonlocal shared
-            values = await self._calibrator.size(job.point, shared)
-            shared = {name: values[name] for name in auto_axes(job.point)}
-            sized[job] = values
-
-        sized: dict[Job, Values] = {}
-        for job in sorted(sweep, key=_distance_from_default):
-            async for event in self._attempt(job, "calibrating", partial(size, job)):
-                yield event
-        for job, values in sized.items():
-            job.values = values | (shared or {})
-
-    async def _sample_wave(self, wave: list[Job]) -> AsyncIterator[Event]:
-        bench = self._bench
-        for job in wave:
-            async for event in self._attempt(job, "warming", partial(job.warm_up, bench)):
-                yield event
-            if job.result is None:
-                yield Started(index=job.index, resolved=job.resolved)
-        self._thermostat.start_wave()
-        number = 0
-        while wave := [job for job in wave if job.result is None]:
-            for job in wave:
-                async for event in self._attempt(job, "sampling", partial(job.sample, bench)):
-                    yield event
-                if job.result is None:
-                    yield job.progress()
-            number += 1
-            yield Round(number=number)
-            async for event in self._end_round([job for job in wave if job.result is None]):
-                yield event
-
-    async def _end_round(self, sampled: Sequence[Job]) -> AsyncIterator[Event]:
-        bench = self._bench
-        # What the host paces varies with the host's load, and says nothing of the GPU's heat.
-        gauges = [job for job in sampled if not job.running.loaded.program.host_paced]
-        hot = [job for job in gauges if job.running.series.last_was_throttled]
-        verdict = self._thermostat.after_round(len(hot), len(gauges))
-        reasons: dict[Job, StopReason | None] = {j: j.running.series.stop_reason for j in sampled}
-        if verdict == "give up" and (stopped := [j for j in hot if not j.running.series.exactly]):
-            yield GaveUp(indices=[job.index for job in stopped])
-            reasons.update(dict.fromkeys(stopped, "throttled"))
-        for job, reason in reasons.items():
-            if reason:
-                conclude = partial(job.conclude, bench, reason)
-                async for event in self._attempt(job, "checking", conclude):
-                    yield event
-        if verdict == "cool down":
-            yield Cooldown(seconds=bench.options.cooldown)
-            await bench.clock.sleep(bench.options.cooldown)
-
-    async def _attempt(
-        self,
-        job: Job,
-        phase: Literal["calibrating", "warming", "sampling", "checking"],
-        action: Callable[[], Awaitable[None]],
-    ) -> AsyncIterator[Event]:
-        """Does a job's next piece of work. Whatever goes wrong becomes that job's result."""
-        yield Working(index=job.index, phase=phase, iteration_seconds=job.iteration_seconds)
-        fatal = None
-        try:
-            await action()
-        except (Exception, SystemExit) as error:
-            fatal = error if isinstance(error, DeviceLost | OutOfMemory) else None
-            budget = self._bench.device.memory
-            if isinstance(error, OutOfMemory) and budget > _SMALLEST_BUDGET:
-                halved = format_bytes(budget // 2)
-                job.notes = [f"an allocation failed, so the memory budget was halved to {halved}"]
-            else:
-                reason = error.reason if isinstance(error, UwgpuError) else "exception"
-                job.fail(_status(error), reason, explain(error))
-        if job.result:
-            yield self.finish(job)
-        if fatal:
-            raise fatal
-
-    def finish(self, job: Job) -> Finished:
-        assert job.result
-        shaders = {key: text for key, text in job.shaders.items() if key not in self._sent}
-        self._sent.update(shaders)
-        job.unload()
-        return Finished(index=job.index, result=job.result, shaders=shaders)
-
-
-def _status(error: BaseException) -> Status:
-    if isinstance(error, Skip):
-        return "skipped"
-    return "wrong" if isinstance(error, Mismatch) else "error"
-
-
-def _sweep_of(job: Job, waiting: Sequence[Job]) -> list[Job]:
-    """The unfinished jobs that share their `auto` sizes with this one."""
-    point, autos = job.point, auto_axes(job.point)
-    if not autos:
-        return [job]
-    return [
-        other
-        for other in waiting
-        if (other.point.benchmark, other.point.sweep) == (point.benchmark, point.sweep)
-        and other.result is None
-        and auto_axes(other.point) == autos
-    ]
-
-
-def _distance_from_default(job: Job) -> int:
-    defaults = job.point.benchmark.defaults
-    return sum(value != defaults[name] for name, value in job.point.params.items())
+    finally:
+        session.close()

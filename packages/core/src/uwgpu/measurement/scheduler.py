@@ -1,0 +1,190 @@
+"""Schedules a run: points are sized, gathered into waves, and sampled in turn."""
+
+import itertools
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from functools import partial
+from typing import Literal
+
+from uwgpu_api_types import Status, StopReason
+
+from ..errors import DeviceLost, Mismatch, OutOfMemory, Skip, UwgpuError, explain
+from ..quantities import MiB, format_bytes
+from .bench import Bench
+from .calibration import Calibrator, Values, auto_axes
+from .events import Compiling, Cooldown, Event, Finished, GaveUp, Round, Started, Working
+from .job import Job
+from .stopping import Thermostat
+
+_PLANNING_SECONDS = 0.5
+"""A wave closes when sizing it has taken this long, so that results keep arriving."""
+_SMALLEST_BUDGET = 16 * MiB
+"""A failed allocation halves the memory budget, down to this."""
+
+
+class Scheduler:
+    """Takes jobs to their results on one device.
+
+    After `DeviceLost` or `OutOfMemory`, which `run` raises, the device is of no further use.
+    """
+
+    def __init__(self, bench: Bench, thermostat: Thermostat, sent: set[str]) -> None:
+        self._bench, self._thermostat, self._sent = bench, thermostat, sent
+        self._calibrator = Calibrator(bench)
+        self._compiled: list[Job] = []
+        self._started = False
+
+    async def run(self, jobs: Sequence[Job]) -> AsyncIterator[Event]:
+        bench, waiting = self._bench, deque(jobs)
+        if jobs and not self._started:
+            self._started = True
+            async for event in self._attempt(jobs[0], "calibrating", bench.start):
+                yield event
+        while waiting:
+            wave: list[Job] = []
+            room, deadline = bench.device.memory, bench.clock.now() + _PLANNING_SECONDS
+            while waiting and len(wave) < bench.options.wave:
+                job = waiting[0]
+                async for event in self._plan(job, waiting):
+                    yield event
+                if job.program and job.program.footprint > room:
+                    break
+                waiting.popleft()
+                if job.program:
+                    wave.append(job)
+                    room -= job.program.footprint
+                    if bench.clock.now() > deadline:
+                        break
+            async for event in self._sample_wave(wave):
+                yield event
+
+    async def _plan(self, job: Job, waiting: Sequence[Job]) -> AsyncIterator[Event]:
+        """Gives a job its program, or its result."""
+
+        async def choose() -> None:
+            assert job.values is not None
+            job.program = await self._calibrator.choose(job.point, job.values)
+
+        if job.result is None and job.values is None:
+            if self._bench.compiles_ahead and job not in self._compiled and len(waiting) > 1:
+                self._compiled = list(itertools.islice(waiting, self._bench.options.compile_ahead))
+                yield Compiling()
+                await self._bench.compile_ahead(other.point for other in self._compiled)
+            async for event in self._size_sweep(_sweep_of(job, waiting)):
+                yield event
+        if job.result is None and job.program is None:
+            async for event in self._attempt(job, "calibrating", choose):
+                yield event
+
+    async def _size_sweep(self, sweep: Sequence[Job]) -> AsyncIterator[Event]:
+        """Sizes the most default point by the time budget; slower ones may shrink the sizes."""
+        shared = None
+
+        async def size(job: Job) -> None:
+            nonlocal shared
+            values = await self._calibrator.size(job.point, shared)
+            shared = {name: values[name] for name in auto_axes(job.point)}
+            sized[job] = values
+
+        sized: dict[Job, Values] = {}
+        for job in sorted(sweep, key=_distance_from_default):
+            async for event in self._attempt(job, "calibrating", partial(size, job)):
+                yield event
+        for job, values in sized.items():
+            job.values = values | (shared or {})
+
+    async def _sample_wave(self, wave: list[Job]) -> AsyncIterator[Event]:
+        bench = self._bench
+        for job in wave:
+            async for event in self._attempt(job, "warming", partial(job.warm_up, bench)):
+                yield event
+            if job.result is None:
+                yield Started(index=job.index, resolved=job.resolved)
+        self._thermostat.start_wave()
+        number = 0
+        while wave := [job for job in wave if job.result is None]:
+            for job in wave:
+                async for event in self._attempt(job, "sampling", partial(job.sample, bench)):
+                    yield event
+                if job.result is None:
+                    yield job.progress()
+            number += 1
+            yield Round(number=number)
+            async for event in self._end_round([job for job in wave if job.result is None]):
+                yield event
+
+    async def _end_round(self, sampled: Sequence[Job]) -> AsyncIterator[Event]:
+        bench = self._bench
+        # What the host paces varies with the host's load, and says nothing of the GPU's heat.
+        gauges = [job for job in sampled if not job.running.loaded.program.host_paced]
+        hot = [job for job in gauges if job.running.series.last_was_throttled]
+        verdict = self._thermostat.after_round(len(hot), len(gauges))
+        reasons: dict[Job, StopReason | None] = {j: j.running.series.stop_reason for j in sampled}
+        if verdict == "give up" and (stopped := [j for j in hot if not j.running.series.exactly]):
+            yield GaveUp(indices=[job.index for job in stopped])
+            reasons.update(dict.fromkeys(stopped, "throttled"))
+        for job, reason in reasons.items():
+            if reason:
+                conclude = partial(job.conclude, bench, reason)
+                async for event in self._attempt(job, "checking", conclude):
+                    yield event
+        if verdict == "cool down":
+            yield Cooldown(seconds=bench.options.cooldown)
+            await bench.clock.sleep(bench.options.cooldown)
+
+    async def _attempt(
+        self,
+        job: Job,
+        phase: Literal["calibrating", "warming", "sampling", "checking"],
+        action: Callable[[], Awaitable[None]],
+    ) -> AsyncIterator[Event]:
+        """Does a job's next piece of work. Whatever goes wrong becomes that job's result."""
+        yield Working(index=job.index, phase=phase, iteration_seconds=job.iteration_seconds)
+        fatal = None
+        try:
+            await action()
+        except (Exception, SystemExit) as error:
+            fatal = error if isinstance(error, DeviceLost | OutOfMemory) else None
+            budget = self._bench.device.memory
+            if isinstance(error, OutOfMemory) and budget > _SMALLEST_BUDGET:
+                halved = format_bytes(budget // 2)
+                job.notes = [f"an allocation failed, so the memory budget was halved to {halved}"]
+            else:
+                reason = error.reason if isinstance(error, UwgpuError) else "exception"
+                job.fail(_status(error), reason, explain(error))
+        if job.result:
+            yield self.finish(job)
+        if fatal:
+            raise fatal
+
+    def finish(self, job: Job) -> Finished:
+        assert job.result
+        shaders = {key: text for key, text in job.shaders.items() if key not in self._sent}
+        self._sent.update(shaders)
+        job.unload()
+        return Finished(index=job.index, result=job.result, shaders=shaders)
+
+
+def _status(error: BaseException) -> Status:
+    if isinstance(error, Skip):
+        return "skipped"
+    return "wrong" if isinstance(error, Mismatch) else "error"
+
+
+def _sweep_of(job: Job, waiting: Sequence[Job]) -> list[Job]:
+    """The unfinished jobs that share their `auto` sizes with this one."""
+    point, autos = job.point, auto_axes(job.point)
+    if not autos:
+        return [job]
+    return [
+        other
+        for other in waiting
+        if (other.point.benchmark, other.point.sweep) == (point.benchmark, point.sweep)
+        and other.result is None
+        and auto_axes(other.point) == autos
+    ]
+
+
+def _distance_from_default(job: Job) -> int:
+    defaults = job.point.benchmark.defaults
+    return sum(value != defaults[name] for name, value in job.point.params.items())
