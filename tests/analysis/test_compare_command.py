@@ -32,6 +32,18 @@ def test_a_newly_wrong_result_fails_the_gate_though_nothing_has_a_rate(tmp_path)
     assert "is now wrong" in uwgpu("compare", *files, "--fail-over", 5, status=1).stdout
 
 
+def test_a_wrong_result_fails_the_gate_without_any_pair(tmp_path):
+    broken = result(status="wrong", benchmark="other", reason="unwritten")
+    files = saved(tmp_path, base=run(result()), new=run(broken))
+    output = uwgpu("compare", *files, "--fail-over", 5, status=1).stdout
+    assert "other: wrong (part of the output was never written)" in output
+
+
+def test_markdown_is_utf_8_in_any_locale(files):
+    done = uwgpu("compare", *files, "--markdown", env={"PYTHONIOENCODING": "cp1252"})
+    assert done.stdout.startswith("### µwgpu")
+
+
 def test_a_file_saved_by_powershell_reads_the_same(files):
     clean = uwgpu("compare", *files).stdout
     for path, encoding in zip(files, ("utf-16", "utf-8-sig"), strict=True):

@@ -4,7 +4,7 @@ import pytest
 
 from support.runs import result, run
 from uwgpu import UsageError
-from uwgpu.analysis import compare
+from uwgpu.analysis import compare, compare_rounds
 
 
 def reasons(base, new, percent=5):
@@ -49,8 +49,8 @@ def test_what_fails_a_tight_gate_is_not_called_the_same():
         ("ok", {"unverified", "skipped", "wrong", "error", "missing"}),
         ("unverified", {"skipped", "wrong", "error", "missing"}),
         ("skipped", {"wrong", "error"}),
-        ("wrong", {"error"}),
-        ("error", {"wrong"}),
+        ("wrong", {"wrong", "error"}),
+        ("error", {"wrong", "error"}),
         ("absent", {"wrong", "error"}),
     ],
 )
@@ -59,7 +59,56 @@ def test_which_changes_of_status_fail(was, failing):
         return run() if status in ("absent", "missing") else run(result(status=status))
 
     for now in ("ok", "unverified", "skipped", "wrong", "error", "missing"):
-        assert reasons(having(was), having(now)) == [f"was {was}, is now {now}"] * (now in failing)
+        reason = f"is still {now}" if was == now else f"was {was}, is now {now}"
+        assert reasons(having(was), having(now)) == ([reason] if now in failing else [])
+
+
+def test_an_interrupted_run_is_no_baseline_and_passes_no_gate():
+    whole = run(result())
+    cut = whole.model_copy(update={"complete": False})
+    with pytest.raises(UsageError, match="baseline was interrupted"):
+        compare(cut, whole, fail_over=5)
+    assert reasons(whole, cut) == ["the new run was interrupted"]
+    assert compare(cut, whole).differences == ["BASE was interrupted"]
+
+
+def test_a_cold_value_is_compared_with_a_cold_one_or_with_none():
+    warm = result(1, cache="warm", cold_samples=[4] * 3)
+    cold = result(4, cache="cold", cold_samples=[4] * 3, warm_samples=[1] * 3)
+    for base, new, kind in [(warm, cold, "cold"), (cold, warm, "warm"), (result(1), cold, "warm")]:
+        (pair,) = compare(run(base), run(new)).pairs
+        assert (pair.verdict, pair.base.value) == ("same", pair.new.value)
+        assert pair.differences[-1] == f"both figures are the {kind} ones"
+    slower_cold = result(8, cache="cold", cold_samples=[8] * 3, warm_samples=[1] * 3)
+    assert reasons(run(warm), run(slower_cold)) == ["at least 50.0% slower"]
+    gated = compare(run(result(4)), run(result(4, cache="cold")), fail_over=5)
+    assert gated.pairs[0].ratio is None
+    assert "do not compare" in gated.failures[0].reason
+
+
+def test_a_key_pairs_a_changed_default_with_the_old_one():
+    def at(seconds, n, tile):
+        return result(seconds, params={"n": n, "tile": tile})
+
+    base = run(at(1, 1, 8), at(1, 2, 8), at(5, 2, 16))
+    new = run(at(2, 1, 32), at(5, 2, 16), at(1, 2, 8), at(9, 2, 64))
+    comparison = compare(base, new, fail_over=5, key=lambda r: r.params["n"])
+    assert [pair.verdict for pair in comparison.pairs] == ["same", "same", "slower"]
+    assert comparison.pairs[-1].differences == ["tile 8 -> 32"]
+    assert [r.params["tile"] for r in comparison.only_new] == [64]
+
+
+def test_rounds_pool_their_samples_and_keep_a_failure():
+    first = run(result(1, "a"), result([1, 1.1], "b")), run(result(1, "a"), result([1, 1.1], "b"))
+    assert [p.new.benchmark for p in compare_rounds([first], fail_over=5).undecided] == ["b"]
+    again = run(result(1, "b")), run(result(2, "b", amount=2e6))
+    comparison = compare_rounds([first, again, again], fail_over=5)
+    assert [len(pair.new.samples) for pair in comparison.pairs] == [3, 8]
+    assert not comparison.undecided
+    assert not comparison.failures
+    wrong_once = run(result(1, "b")), run(result(1, "b", status="wrong"))
+    (failure,) = compare_rounds([first, wrong_once, again], fail_over=5).failures
+    assert failure.reason == "was ok, is now wrong"
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,11 @@
 """The range of a ratio, on exact samples and on seeded noise."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
 
 from support.runs import result, run
-from uwgpu.analysis import compare
-from uwgpu.analysis.comparison.ranges import ratio
+from uwgpu.analysis import compare, compare_rounds
+from uwgpu.analysis.comparison.ranges import ratio, ratio_of_rounds
 
 
 def test_twenty_samples_range_from_the_best_to_the_80th_percentile():
@@ -61,23 +59,77 @@ def shifting(random, trials, count):
     return np.exp(random.normal(0, 0.05, (trials, 1)) + random.exponential(0.1, (trials, count)))
 
 
+def plain_rule(base, new):
+    """The yardstick: which trials are false alarms by a rule that leaves no sample out."""
+    low, high = np.percentile(np.log([base, new]), [0, 80], axis=2)
+    margin = (high - low) * 5 * max(1 / (base.shape[1] - 1) - 1 / 19, 0)
+    low, high = low - margin, high + margin
+    return (low[0] > high[1]) | (low[1] > high[0])
+
+
+def false_alarms(noise, count, trials):
+    """The shares of trials of an unchanged kernel that we and the yardstick call a change."""
+    random = np.random.default_rng(0)
+    base, new = noise(random, trials, count), noise(random, trials, count)
+    verdicts = [
+        ratio(result(a), result(b)).verdict(2)
+        for a, b in zip(base.tolist(), new.tolist(), strict=True)
+    ]
+    return np.isin(verdicts, ["faster", "slower"]).mean(), plain_rule(base, new).mean()
+
+
 @pytest.mark.parametrize("noise", [drifting, shifting])
-def test_few_samples_raise_no_more_false_alarms_than_twenty(noise):
-    """The simulation behind the widening. Both noises give about the 6% of a real noisy adapter."""
-    random, trials, alarms = np.random.default_rng(0), 2000, {}
-    for count in (3, 5, 10, 20):
-        base, new = noise(random, trials, count), noise(random, trials, count)
-        verdicts = Counter(
-            ratio(result(a), result(b)).verdict(2)
-            for a, b in zip(base.tolist(), new.tolist(), strict=True)
-        )
-        alarms[count] = (verdicts["faster"] + verdicts["slower"]) / trials
-        if count == 3:
-            low, high = np.percentile([base, new], [0, 80], axis=2)
-            unwidened = np.mean((low[0] > high[1]) | (low[1] > high[0]))
-    assert 0.04 < alarms[20] < 0.08
-    assert max(alarms.values()) < alarms[20] + 0.02
-    assert unwidened > 0.3
+@pytest.mark.parametrize("count", [2, 3, 4, 5, 10, 20])
+def test_leaving_out_an_outlier_adds_no_false_alarms(noise, count):
+    """Both noises give about the 6% of a real noisy adapter at 20 samples."""
+    ours, yardstick = false_alarms(noise, count, trials=5000)
+    assert ours <= yardstick < 0.1
+    assert count < 20 or ours > 0.04
+
+
+@pytest.mark.parametrize("count", range(2, 12))
+@pytest.mark.parametrize("outlier", [1.05, 1.3, 3, 1000])
+def test_one_slow_sample_hides_no_large_slowdown(count, outlier):
+    random = np.random.default_rng(count)
+    for spread in (1.0001, 1.01, 1.05):
+        base = [*random.uniform(1, spread, count - 1), outlier * spread]
+        assert compare(run(result(base)), run(result(2.0)), fail_over=5).failures
+
+
+@pytest.mark.parametrize("count", range(3, 12))
+def test_one_slow_sample_hides_no_small_slowdown_on_a_quiet_gpu(count):
+    base = [*np.linspace(1, 1.0005, count - 1), 1.25]
+    assert compare(run(result(base)), run(result(1.03)), fail_over=2).failures
+
+
+def test_the_range_of_rounds_is_the_sign_tests():
+    assert ratio_of_rounds(range(1, 8)) is None
+    assert ratio_of_rounds(range(1, 9)) == (4.5, 1, 8)
+    assert ratio_of_rounds(range(1, 21)) == (10.5, 4, 17)
+
+
+def gate_by_rounds(random, noise, slowdown, most):
+    """Whether a gate fails that takes rounds of three samples a side while it is undecided."""
+    load = noise(random, 1, 6 * most).reshape(most, 2, 3)
+    rounds = []
+    for number, turns in enumerate(load):
+        base, new = turns[::-1] if number % 2 else turns
+        rounds.append((run(result(base)), run(result(new * slowdown))))
+        if number and not (comparison := compare_rounds(rounds, fail_over=2)).undecided:
+            break
+    return bool(comparison.failures)
+
+
+@pytest.mark.parametrize("noise", [drifting, shifting])
+def test_more_rounds_show_a_slowdown_that_is_smaller_than_the_noise(noise):
+    random = np.random.default_rng(0)
+
+    def failed(slowdown, most):
+        return sum(gate_by_rounds(random, noise, slowdown, most) for _ in range(40))
+
+    assert failed(1.08, most=3) < 12
+    assert failed(1.08, most=40) >= 36
+    assert failed(1.0, most=40) == 0
 
 
 @pytest.mark.parametrize("count", [3, 4, 10])

@@ -38,6 +38,17 @@ def parse_integer(text: str) -> int:
     return int(number)
 
 
+def parse_percent(text: str) -> float:
+    """Reads `5` or `5%`."""
+    try:
+        percent = float(text.strip().removesuffix("%"))
+    except ValueError:
+        percent = math.nan
+    if not 0 <= percent < 100:
+        raise UsageError(f"{text[:80]!r} is not a percentage from 0 to under 100, such as 5")
+    return percent
+
+
 def format_value(value: float, unit: str) -> str:
     """Three digits with a decimal prefix: `3.02 TB/s`, `2.21 µs`, `113 k dispatch/s`."""
     value = float(f"{value:.3g}")

@@ -1,11 +1,19 @@
 """Markdown in which users' text stays text."""
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 
 from uwgpu.analysis.text import one_line
 
 _PLAIN = re.compile(r"(?:[^\W_]|[ .,;()%=^/+'\"×-]|:(?=[ \d])|(?<=[^\W_])_(?=[^\W_])|(?<= -)>)*")
+
+
+def print_as_utf8(markdown: str) -> None:
+    """Prints in UTF-8, whatever the console's or the pipe's own encoding is."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(f"{markdown}\n".encode())
+    sys.stdout.buffer.flush()
 
 
 def text(words: str) -> str:

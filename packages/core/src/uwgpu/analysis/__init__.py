@@ -2,7 +2,7 @@
 
 from ..catalog.probes import Finding
 from .charts import Chart, charts
-from .comparison import Comparison, Failure, Pair, Ratio, Verdict, compare
+from .comparison import Comparison, Failure, Pair, Ratio, Verdict, compare, compare_rounds
 from .descriptions import described
 from .headline import Headline, headline_benchmarks, headlines
 from .portrait import portrait
@@ -20,6 +20,7 @@ __all__ = [
     "caveats",
     "charts",
     "compare",
+    "compare_rounds",
     "describe_platform",
     "described",
     "headline_benchmarks",

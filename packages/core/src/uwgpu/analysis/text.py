@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from uwgpu_api_types import Platform, Result, Run, Value
+from uwgpu_api_types import REASON_TEXTS, Platform, Result, Run, Value
 
 _SHAPE = re.compile(r"[0-9]{1,10}(x[0-9]{1,10}){1,2}")
 
@@ -69,6 +69,17 @@ def caveats(result: Result) -> list[str]:
         "cold": result.cache == "cold",
     }
     return [caveat for caveat, holds in applies.items() if holds]
+
+
+def explanation(result: Result) -> str:
+    """A result's message. A shared result has none, and gets the fixed text of its reason."""
+    return result.message or (REASON_TEXTS[result.reason] if result.reason else "")
+
+
+def byte_axes(run: Run, benchmark: str) -> Sequence[str]:
+    """The axes of a benchmark that are sizes in bytes: `size`, if the run does not describe it."""
+    info = run.benchmarks.get(benchmark)
+    return info.byte_axes if info else ["size"]
 
 
 def describe_platform(platform: Platform) -> str:

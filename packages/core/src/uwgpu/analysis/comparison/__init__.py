@@ -1,6 +1,9 @@
 """Two runs side by side: a verdict for each pair of results, and what fails a gate."""
 
-from .pairs import Comparison, Failure, Pair, compare
+from .gate import Failure
+from .pairs import Pair
 from .ranges import Ratio, Verdict
+from .rounds import compare_rounds
+from .runs import Comparison, compare
 
-__all__ = ["Comparison", "Failure", "Pair", "Ratio", "Verdict", "compare"]
+__all__ = ["Comparison", "Failure", "Pair", "Ratio", "Verdict", "compare", "compare_rounds"]
