@@ -28,7 +28,7 @@ import uwgpu
 from uwgpu import Platform, Result, Run
 from uwgpu_api_types.http import new_secret, ranks_request, upload_request
 from uwgpu_web_server.settings import Settings
-from uwgpu_web_server.store import Store
+from uwgpu_web_server.service import Service
 
 CLIENTS, RESULTS, DEVICES = 16, 100, 200
 SWEPT = "buffer-to-buffer"
@@ -136,11 +136,11 @@ def uploads(db: Path, seconds: float) -> None:
 
 
 def fill(db: Path, results: int) -> None:
-    """1,000 runs through the store, then copies of them, each at a slightly different speed."""
-    rng, store, seeds = random.Random(0), Store(Settings(db=db), uwgpu.benchmarks()), 1000
+    """1,000 runs through the service, then copies of them, each at a slightly different speed."""
+    rng, service, seeds = random.Random(0), Service(Settings(db=db), uwgpu.benchmarks()), 1000
     for _ in range(seeds):
-        store.add(lambda: made_up_run(rng).model_copy(update={"id": uuid4()}), new_secret())
-    store.close()
+        service.add(lambda: made_up_run(rng).model_copy(update={"id": uuid4()}), new_secret())
+    service.close()
     with duckdb.connect(db) as connection:
         for copy in range(1, results // (seeds * RESULTS)):
             speed = rng.uniform(0.9, 1.1)

@@ -108,3 +108,11 @@ def test_the_interval_is_students():
     assert Stats.of([1, 2, 3]).ci95 == pytest.approx(4.3027 / 3**0.5)
     for degrees, quantile in {1: 12.706, 9: 2.262, 10: 2.228, 30: 2.042, 999: 1.962}.items():
         assert student_t95(degrees) == pytest.approx(quantile, abs=1e-3)
+
+
+def test_statistics_describe_the_throttled_samples_too_and_the_value_does_not():
+    slow = make_result(amount=8, samples=[2, 3], throttled_samples=[10], cold_samples=[4, 5])
+    result = Result.model_validate(slow | {"cache": "warm"})
+    assert result.stats == Stats.of([2, 3, 10])
+    assert (result.stats.max, result.stats.median, result.stats.mean) == (10, 3, 5)
+    assert (result.value, result.warm_value, result.cold_value) == (4, 4, 2)

@@ -33,7 +33,7 @@ def test_a_file_cut_anywhere_gets_a_message(encoding):
         ("[" * 100_000, "not JSON"),
         ('{"benchmarks": []}', "not a µwgpu run"),
         ("[1]", "not a µwgpu run"),
-        ('{"schema_version": 2, "new": 1}', "newer release"),
+        ('{"schema_version": 99, "new": 1}', "newer release"),
         ('{"schema_version": 1}', "platform: Field required"),
         (json.dumps(make_run()).replace("1.01", "NaN"), r"results\.0\.samples\.0"),
     ],

@@ -12,6 +12,7 @@ from uuid import uuid4
 import requests
 
 import uwgpu
+from uwgpu_api_types import SCHEMA_VERSION
 
 COMMAND = [sys.executable, "-c", "from uwgpu_web_server.command import main; main()"]
 ADMIN_TOKEN = "an-admin-token-for-tests"
@@ -126,7 +127,7 @@ def make_run(*results, **platform):
         "os": "Linux",
     }
     return {
-        "schema_version": 1,
+        "schema_version": SCHEMA_VERSION,
         "id": str(uuid4()),
         "created_at": datetime.now(UTC).isoformat(),
         "platform": card | platform,

@@ -1,8 +1,9 @@
 import pytest
 
 from support.server import ADMIN_TOKEN, UNLIMITED, Server
-from uwgpu_web_server.app import create_app, store_of
+from uwgpu_web_server.app import create_app, service_of
 from uwgpu_web_server.settings import Settings
+from uwgpu_web_server.storage.rows import Access
 
 
 @pytest.fixture(scope="session")
@@ -18,7 +19,7 @@ class Api:
     """The app in this process, for tests of what it answers rather than of how it runs."""
 
     def __init__(self, app):
-        self.client, self.store = app.test_client(), store_of(app)
+        self.client, self.service = app.test_client(), service_of(app)
 
     def post(self, run, **options):
         return self.client.post("/api/v1/runs", json=run, **options)
@@ -49,7 +50,7 @@ def _app(tmp_path_factory):
     settings = Settings(db=db, rate_limit="off", read_rate_limit="off", download=False)
     app = create_app(settings)
     yield app
-    store_of(app).close()
+    service_of(app).close()
 
 
 @pytest.fixture
@@ -57,5 +58,5 @@ def api(_app):
     """An app with no runs."""
     made = Api(_app)
     yield made
-    for run in made.store.queries.recent(200).runs:
-        made.store.delete(run.id, None)
+    for run in made.service.queries.recent(200).runs:
+        made.service.delete(run.id, Access(admin=True))

@@ -170,7 +170,7 @@ def test_a_full_disk_gives_503_and_the_server_recovers(tmp_path, limit):
 
 
 def test_a_full_queue_gives_503(api):
-    waiting, run = api.store._writer, make_run()
+    waiting, run = api.service._writer, make_run()
     with ThreadPoolExecutor(49) as pool:
         with waiting._writing:  # As if a commit took very long.
             replies = [pool.submit(api.post, run) for _ in range(49)]

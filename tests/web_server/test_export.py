@@ -7,7 +7,7 @@ import pyarrow.parquet
 import pytest
 
 from support.server import make_result, make_run
-from uwgpu import MiB
+from uwgpu import MiB, Platform, Result
 
 
 def csv_rows(api, **query):
@@ -19,7 +19,7 @@ def parquet_rows(api, **query):
 
 
 def test_both_formats_hold_every_raw_sample_across_pages(api, monkeypatch):
-    monkeypatch.setattr("uwgpu_web_server.queries.export._PAGE_BYTES", 1500)
+    monkeypatch.setattr("uwgpu_web_server.rankings.export._PAGE_BYTES", 1500)
     samples = [[1 / (3 + run + i) for i in range(3)] for run in range(7)]
     runs = [make_run(make_result(samples=own), make_result(None)) for own in samples]
     runs[0]["created_at"] = "2027-01-02T03:00:00+02:00"
@@ -45,10 +45,10 @@ def test_an_empty_export_still_has_its_columns(api):
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", '  =A1,"\n=B1'])
 def test_text_stays_text_in_a_spreadsheet(api, text):
     labels = ("device", "vendor", "architecture", "backend", "driver", "os", "browser", "runtime")
-    api.share(make_run(make_result(message=text), **dict.fromkeys(labels, text)))
+    api.share(make_run(compiler=text, **dict.fromkeys(labels, text)))
     (row,), (exact,) = csv_rows(api), parquet_rows(api)
-    assert {row[name] for name in (*labels, "message")} == {f"'{text}"}
-    assert {exact[name] for name in (*labels, "message")} == {text}
+    assert {row[name] for name in (*labels, "compiler")} == {f"'{text}"}
+    assert {exact[name] for name in (*labels, "compiler")} == {text}
 
 
 def test_an_export_is_everything_unless_it_is_filtered_like_the_statistics(api):
@@ -93,3 +93,17 @@ def test_few_downloads_run_at_once_and_an_abandoned_one_makes_room(api):
     for reply in replies:
         reply.close()
     assert api.download("csv")
+
+
+def test_every_stored_field_is_a_column(api):
+    fields = {"cache": "warm", "cold_samples": [2.0], "throttled_samples": [9.0]}
+    as_json = {"observed": {"subgroup_size": 8}, "work": {"flop": 1.0, "bytes": 2.0}}
+    run = make_run(make_result(**fields, **as_json), make_result(None, reason="hang"))
+    api.share(run | {"complete": False})
+    rated, failed = parquet_rows(api)
+    assert Result.model_fields.keys() - rated.keys() == {"shaders", "stats"}
+    assert Platform.model_fields.keys() - rated.keys() == {"features", "limits"}
+    assert rated.items() >= fields.items()
+    assert {name: json.loads(rated[name]) for name in as_json} == as_json
+    assert (failed["reason"], failed["complete"], failed["work"]) == ("hang", False, None)
+    assert json.loads(csv_rows(api)[0]["cold_samples"]) == [2]

@@ -5,6 +5,7 @@ import pytest
 
 from support.server import make_result, make_run
 from uwgpu import GiB, MiB, Run
+from uwgpu.analysis import headline_benchmarks
 from uwgpu_api_types.http import ranks_request
 
 COPY = "/benchmarks/buffer-to-buffer"
@@ -250,10 +251,8 @@ def test_devices_are_ranked_at_default_points(api):
 
 
 def test_every_headline_is_a_benchmark(api):
-    from uwgpu_web_server.queries import HEADLINES
-
-    assert api.get("/devices")["benchmarks"] == list(HEADLINES)
-    assert {entry["name"] for entry in api.get("/benchmarks")} > set(HEADLINES)
+    assert api.get("/devices")["benchmarks"] == headline_benchmarks()
+    assert {entry["name"] for entry in api.get("/benchmarks")} > set(headline_benchmarks())
 
 
 def test_curves_are_each_devices_fullest_run(api):

@@ -1,13 +1,17 @@
 import gzip
+import io
+import json
 import subprocess
 import sys
 
 import duckdb
+import pyarrow.parquet
 import pytest
 
 from support.machine import ROOT
-from support.server import Server, make_run
+from support.server import ADMIN_TOKEN, Server, make_result, make_run
 from uwgpu import Results, Run
+from uwgpu_api_types.http import new_secret, upload_request
 from uwgpu_web_server.errors import CannotStart
 from uwgpu_web_server.storage import schema
 from uwgpu_web_server.storage.database import Database
@@ -43,9 +47,75 @@ def test_the_first_releases_database_and_run_file_still_work(version_1):
         assert server.session.delete(url, headers={"Authorization": secret}).status_code == 204
 
 
+def exported(server, **headers):
+    table = server.get("/api/v1/export.parquet", headers=headers).content
+    return pyarrow.parquet.read_table(io.BytesIO(table)).to_pylist()
+
+
+def test_a_migrated_run_is_its_upgraded_file_and_is_known_again_from_any_client(version_1):
+    document = json.loads((FIXTURES / "run-v1.json").read_bytes())
+    resolved = {"size": 2**20, "flop": 600, "intensity": 0.3, "subgroup_size": 8, "note": "mine"}
+    passes = [{"name": "blur", "seconds": 0.5}]
+    document["results"][0] |= {"resolved": resolved, "passes": passes}
+    with duckdb.connect(version_1) as db:
+        change = "UPDATE results SET resolved = ?, passes = ? WHERE position = 0"
+        db.execute(change, [json.dumps(resolved), json.dumps(passes)])
+    saved, owner = Run.model_validate(document), {"Authorization": f"Bearer {FIXTURE_SECRET}"}
+    with Server(version_1) as server:
+        stored = Run.model_validate(server.get(f"/api/v1/runs/{saved.id}", headers=owner).json())
+        unstored = {"benchmarks": True, "shaders": True, "results": {"__all__": {"shaders"}}}
+        assert stored.model_dump(exclude=unstored) == saved.model_dump(exclude=unstored)
+        row = exported(server)[0]
+        assert (row["implementation"], row["device_class"]) == ("wgpu", "desktop")
+        assert (row["complete"], row["cold_samples"]) == (True, [])
+        assert json.loads(row["work"]) == {"flop": 600, "bytes": 2000}
+        assert json.loads(row["observed"]) == {"subgroup_size": 8}
+        todays = json.loads(upload_request(saved, new_secret()).body)
+        assert [server.share(body).status_code for body in (document, todays)] == [200, 200]
+        document["results"][0]["samples"] = [1]
+        assert server.share(document).status_code == 409
+
+
+def test_a_run_that_counted_many_times_in_a_ranking_counts_once_after_the_migration(version_1):
+    with duckdb.connect(version_1) as db:
+        db.execute("""
+            INSERT INTO points SELECT p.* REPLACE (100 + i AS id, json_object('size', i) AS sizes)
+            FROM points p, range(5) t(i) WHERE benchmark = 'buffer-to-buffer';
+            INSERT INTO results
+            SELECT r.* REPLACE (100 + i AS position, 100 + i AS point, 4e13 AS value)
+            FROM results r, range(5) t(i) WHERE position = 0""")
+        ((stored,),) = db.execute("SELECT count(*) FROM results").fetchall()
+    with Server(version_1) as server:
+        query = "version=1&software=true&quick=true&small=true"
+        stats = server.get(f"/api/v1/benchmarks/buffer-to-buffer/stats?{query}").json()
+        assert (stats["count"], len(exported(server))) == (1, stored)
+        assert stats["by_params"][0]["best"] < 1e9
+
+
+def test_old_messages_need_the_secret_and_new_ones_are_not_stored(version_1):
+    saved = Results.load(FIXTURES / "run-v1.json")
+    message, api = saved.results[0].message, f"/api/v1/runs/{saved.id}"
+    query = "version=1&software=true&quick=true"
+    paths = [api, "/api/v1/export.csv", f"/api/v1/benchmarks/buffer-to-buffer/curves?{query}"]
+    with Server(version_1, "--admin-token", ADMIN_TOKEN) as server:
+        new = make_run(make_result(message="TOKEN-123")) | {"schema_version": 1}
+        others_secret = server.share(new).json()["secret"]
+        for path in [*paths, f"/runs/{saved.id}"]:
+            reply = server.get(path)
+            assert str(saved.id) in reply.text and message not in reply.text, path
+        for token, shown in {FIXTURE_SECRET: True, ADMIN_TOKEN: True, others_secret: False}.items():
+            headers = {"Authorization": f"Bearer {token}"}
+            reply = server.get(api, headers=headers)
+            assert (reply.status_code, message in reply.text) == (200 if shown else 403, shown)
+            assert reply.headers["Cache-Control"] == "no-store"
+            messages = [row["message"] for row in exported(server, **headers)]
+            assert (messages[0], messages[-1]) == (message if shown else None, None)
+    assert b"TOKEN-123" not in b"".join(contents(version_1.parent).values())
+
+
 def test_a_migration_applies_once_and_whole_or_not_at_all(version_1, monkeypatch):
     def migrated(sql):
-        monkeypatch.setattr(schema, "MIGRATIONS", [*released, sql])
+        monkeypatch.setattr(schema, "MIGRATIONS", [*released, lambda db: db.execute(sql)])
         database = Database(version_1)
         rows = database.rows("SELECT note FROM runs")
         database.close()

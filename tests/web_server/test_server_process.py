@@ -77,7 +77,7 @@ def test_too_large_a_body_is_refused_unread_and_the_reply_arrives(shared_server)
 def test_clients_that_stop_reading_give_their_download_slots_back(tmp_path, monkeypatch):
     impatient = f"import uwgpu_web_server.serving as s; s.IDLE_SECONDS = 2; {COMMAND[-1]}"
     monkeypatch.setattr("support.server.COMMAND", [*COMMAND[:-1], impatient])
-    wordy = make_result(None, message="x" * 2000)
+    wordy = make_result(None, "own", {f"p{i}": "x" * 200 for i in range(10)})
     with Server(tmp_path / "results.duckdb", *UNLIMITED) as server:
         assert all(server.share(make_run(*[wordy] * 4000)).ok for _ in range(5))
         stalled = [server.get("/api/v1/export.csv", stream=True) for _ in range(3)]

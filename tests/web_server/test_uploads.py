@@ -14,6 +14,7 @@ from uwgpu_api_types.http import (
     MAX_UPLOAD_RESULTS,
     SECRET_HEADER,
     new_secret,
+    ranks_request,
     upload_request,
 )
 
@@ -33,17 +34,26 @@ def test_a_run_comes_back_exactly_as_it_was_sent(api):
             cpu_samples=[1e-12],
             passes=[{"name": odd, "seconds": 1 / 3}],
             stop_reason="throttled",
-            message=odd,
+            observed={"subgroup_size": 32},
+            work={"flop": 1 / 3, "bytes": 1e24},
+            checked={"elements": 2**53, "of": 2**53, "iterations": 3},
+            cache="warm",
+            cold_samples=[0.7, 1 / 7],
         ),
+        make_result(cache="cold", warm_samples=[0.1]),
+        make_result(None, reason="limit"),
         make_result(None, "own", {"a": True, "b": 1, "c": 1.0, "d": odd, "e": 2**53, "f": 1e-300}),
         device=odd,
         limits={"maxBufferSize": 2**64 - 1},
-    )
+        implementation="dawn",
+        compiler=odd,
+        device_class="phone",
+    ) | {"complete": False}
     receipt = api.share(run)
     assert receipt["url"] == f"/runs/{run['id']}"
     stored = parse_run(api.client.get(f"/api/v1/runs/{run['id']}").data)
     assert stored == Run.model_validate(run)
-    assert [type(stored.results[1].params[k]) for k in "abc"] == [bool, int, float]
+    assert [type(stored.results[-1].params[k]) for k in "abc"] == [bool, int, float]
     assert api.stats(device=odd)["by_device"][0]["device"] == odd
 
 
@@ -59,7 +69,7 @@ RESULTS = st.builds(
     st.none() | st.floats(1e-9, 1e6),
     params=VALUES,
     resolved=VALUES,
-    message=st.text(),
+    observed=VALUES,
     cpu_samples=st.lists(st.floats(1e-12, 1e6)),
 )
 
@@ -165,7 +175,7 @@ def test_one_bad_result_refuses_the_run_and_names_the_field(api, fault, field):
         (b'{"a": "\\ud800"}', 400, "body"),
         (b"[" * 100_000, 400, "body"),
         (b"[]", 422, "body"),
-        (json.dumps(make_run() | {"schema_version": 2}), 422, "schema_version"),
+        (json.dumps(make_run() | {"schema_version": 99}), 422, "schema_version"),
         (json.dumps(make_run() | {"results": []}), 422, "results"),
         (json.dumps({k: v for k, v in make_run().items() if k != "id"}), 422, "id"),
         (json.dumps(make_run(*[make_result(None)] * (MAX_UPLOAD_RESULTS + 1))), 413, "results"),
@@ -187,6 +197,7 @@ def test_another_sites_form_cannot_post_a_run(api):
     [
         (make_result(status="unverified"), "unverified"),
         (make_result(status="wrong"), "no rate"),
+        (make_result(cache="cold", warm_samples=[0.5]), "cold caches"),
         (make_result(benchmark="mine"), "does not know"),
         (make_result(version=99), "another version"),
         (make_result(params={"colour": "red"}), "parameters"),
@@ -251,7 +262,7 @@ def test_an_internal_error_shows_nothing_of_itself(api, monkeypatch):
     def fail(*_):
         raise RuntimeError("/secret/path")
 
-    monkeypatch.setattr(api.store, "add", fail)
+    monkeypatch.setattr(api.service, "add", fail)
     reply = api.post(make_run())
     assert reply.status_code == 500
     assert reply.json == {"error": "the server failed; its log has the cause", "field": None}
@@ -261,3 +272,20 @@ def test_a_point_that_a_run_repeats_is_ranked_once(api):
     receipt = api.client.post("/api/v1/runs", json=make_run(*[make_result()] * 5)).json
     assert (receipt["results"], receipt["ranked"]) == (5, 1)
     assert receipt["unranked"][0]["results"] == [1, 2, 3, 4]
+
+
+def test_sizes_and_switches_give_a_run_no_second_place_in_a_ranking(api):
+    sizes = [make_result(40e12, resolved={"size": 2**30 + 4 * i}) for i in range(100)]
+    lesser = [make_result(None), make_result(quick=True), make_result(resolved={"size": MiB})]
+    assert api.share(make_run(*lesser, make_result(4e11), *sizes))["ranked"] == 1
+    (row,) = api.stats(quick=1, small=1)["by_params"]
+    assert (row["count"], row["median"]) == (1, 4e11)
+
+
+def test_a_cold_value_is_not_placed_among_warm_ones(api):
+    api.share(make_run(make_result(cache="warm", cold_samples=[2])))
+    request = ranks_request(Run.model_validate(make_run(make_result(cache="cold"))))
+    (rank,) = api.client.post(request.path, data=request.body, headers=request.headers).json[
+        "ranks"
+    ]
+    assert (rank["position"], api.stats()["count"]) == (None, 1)

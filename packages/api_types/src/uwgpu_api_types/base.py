@@ -15,6 +15,8 @@ from pydantic import (
 
 NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]{0,63}$"
 KEY_PATTERN = r"^[A-Za-z_][A-Za-z0-9_.-]{0,63}$"
+UNIT_PATTERN = r"^(s|[A-Za-z][A-Za-z0-9_-]{0,23}/s)$"
+"""Seconds, or any one word a second, such as `B/s` or `token/s`."""
 MAX_LABEL = 200
 MAX_MESSAGE = 2000
 

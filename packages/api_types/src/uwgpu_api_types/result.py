@@ -13,12 +13,14 @@ MAX_SAMPLES = 1_000
 MAX_SHADERS = 64
 """Distinct WGSL texts that one result records."""
 MAX_PASSES = 100_000
+MIN_AMOUNT, MAX_AMOUNT = 1e-9, 1e24
 
 Status = Literal["ok", "unverified", "skipped", "wrong", "error"]
 StopReason = Literal["converged", "max-rounds", "samples", "throttled"]
+Cache = Literal["warm", "cold"]
 Samples = Annotated[list[Seconds], Field(max_length=MAX_SAMPLES)]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$", max_length=16)]
-Amount = Annotated[float, Field(ge=1e-9, le=1e24)]
+Amount = Annotated[float, Field(ge=MIN_AMOUNT, le=MAX_AMOUNT)]
 Tally = Annotated[int, Field(ge=0, le=2**53)]
 
 
@@ -45,9 +47,9 @@ class Checked(Model):
     """How much of a result's output was compared with its reference."""
 
     elements: Tally
-    """The elements that the widest single check compared."""
+    """The elements that were compared with a reference."""
     of: Tally
-    """All the elements of the buffers that have a check."""
+    """All the elements of the outputs, and of any other buffer that has a check."""
     iterations: Tally
     """How many times the output was judged."""
     failed: Tally = 0
@@ -67,15 +69,16 @@ def settings_of(params: Mapping[str, Value], resolved: Mapping[str, Value]) -> d
 class Result(Model):
     """One benchmark at one point of its axes."""
 
+    # Empty defaults come from factories, which are far quicker than pydantic's copy of a default.
     benchmark: Name
     version: Annotated[int, Field(ge=1, le=1_000_000)] = 1
-    params: Values = {}
+    params: Values = Field(default_factory=dict)
     """Every axis, normalised. May hold `auto`."""
     quick: bool = False
     unchecked: bool = False
-    resolved: Values = {}
+    resolved: Values = Field(default_factory=dict)
     """What was chosen: the size for each `auto`, and the benchmark's own choices."""
-    observed: Values = {}
+    observed: Values = Field(default_factory=dict)
     """What the check found out about the device, such as its subgroup size."""
     status: Status
     reason: Reason | None = None
@@ -86,22 +89,22 @@ class Result(Model):
     """The work in one iteration."""
     work: Work | None = None
     checked: Checked | None = None
-    samples: Samples = []
+    samples: Samples = Field(default_factory=list)
     """Seconds an iteration."""
-    throttled_samples: Samples = []
+    throttled_samples: Samples = Field(default_factory=list)
     """Those that were far slower than the best."""
-    cache: Literal["warm", "cold"] | None = None
+    cache: Cache | None = None
     """Which figure `value` is, where the buffers may fit a cache and both were measured."""
-    cold_samples: Samples = []
+    cold_samples: Samples = Field(default_factory=list)
     """Seconds an iteration that finds none of its buffers in a cache."""
-    warm_samples: Samples = []
+    warm_samples: Samples = Field(default_factory=list)
     """Seconds an iteration on cached buffers, where `samples` are the cold ones."""
-    cpu_samples: Samples = []
+    cpu_samples: Samples = Field(default_factory=list)
     """Seconds an iteration as the host saw them, recording included; one for each sample taken."""
     timer: Literal["gpu", "cpu"] | None = None
     stop_reason: StopReason | None = None
-    passes: Annotated[list[PassTime], Field(max_length=MAX_PASSES)] = []
-    shaders: Annotated[list[Digest], Field(max_length=MAX_SHADERS)] = []
+    passes: Annotated[list[PassTime], Field(max_length=MAX_PASSES)] = Field(default_factory=list)
+    shaders: Annotated[list[Digest], Field(max_length=MAX_SHADERS)] = Field(default_factory=list)
     """The executed WGSL, as keys of `Run.shaders`."""
     value: Annotated[float, Field(ge=0, le=1e40)] | None = None
     """Derived from `amount` and `samples`, whatever the input says."""

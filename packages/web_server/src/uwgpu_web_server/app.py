@@ -13,25 +13,25 @@ from .api.problems import handle_errors
 from .api.rate_limits import RateLimit, client_of
 from .api.routes import blueprint
 from .rankings.cache import client
+from .service import Service
 from .settings import Settings
-from .store import Store
 
 
 def create_app(settings: Settings, progress: build.Progress | None = None) -> Flask:
-    """The API and the pages. The app holds the database open until `store_of(app).close()`."""
+    """The API and the pages. The app holds the database open until `service_of(app).close()`."""
     uploads = RateLimit(settings.rate_limit, "uploads")
     others = RateLimit(settings.read_rate_limit, "requests")
     for file in settings.benchmarks:
         registry.load_file(file)
-    store = Store(settings, uwgpu.benchmarks())
+    service = Service(settings, uwgpu.benchmarks())
     web = build.ensure(settings.benchmarks, progress, settings.download)
 
     app = Flask(__name__, static_folder=None)
-    app.extensions["uwgpu.store"] = store
+    app.extensions["uwgpu.service"] = service
     app.extensions["web"] = web
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
-    app.register_blueprint(blueprint(store, settings.admin_token))
-    site.register(app, store.queries)
+    app.register_blueprint(blueprint(service, settings.admin_token))
+    site.register(app, service.queries)
     handle_errors(app)
 
     @app.before_request
@@ -47,6 +47,6 @@ def create_app(settings: Settings, progress: build.Progress | None = None) -> Fl
     return app
 
 
-def store_of(app: Flask) -> Store:
-    store: Store = app.extensions["uwgpu.store"]
-    return store
+def service_of(app: Flask) -> Service:
+    service: Service = app.extensions["uwgpu.service"]
+    return service

@@ -20,7 +20,7 @@ from uwgpu.hosts.web_build.build import Progress
 from uwgpu_api_types.http import MAX_BODY_BYTES, Problem
 
 from .api.problems import TOO_LARGE
-from .app import create_app, store_of
+from .app import create_app, service_of
 from .errors import CannotStart
 from .settings import Settings
 
@@ -144,7 +144,7 @@ def serve(settings: Settings, progress: Progress) -> None:
         wasyncore.loop(seconds, use_poll=True, map=sockets, count=1)
 
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
-    database = store_of(app).database.path
+    database = service_of(app).database.path
     print(f"Serving on http://{host}:{server.effective_port} with {database}", flush=True)
     while not stops:
         poll(0.2)
@@ -157,4 +157,4 @@ def serve(settings: Settings, progress: Progress) -> None:
         if not any(channel.busy for channel in channels):
             break
     wasyncore.close_all(sockets)
-    store_of(app).close()
+    service_of(app).close()

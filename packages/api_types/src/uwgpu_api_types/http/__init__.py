@@ -10,6 +10,7 @@ from .filters import (
     RecommendationQuery,
     StatsQuery,
 )
+from .public import UPLOADED_FIELDS, UPLOADED_RUN_FIELDS, public_fields
 from .rankings import (
     AxisInfo,
     BenchmarkEntry,
@@ -19,16 +20,20 @@ from .rankings import (
     Device,
     Devices,
     DeviceStats,
+    Entries,
+    Entry,
     Health,
     ParamsStats,
     Profile,
+    Rank,
+    Ranks,
     RecentRuns,
     Recommendation,
     RunSummary,
     Score,
     Summary,
+    ranks_request,
 )
-from .ranks import Entries, Entry, Rank, Ranks, ranks_request
 from .uploads import (
     API,
     MAX_BODY_BYTES,
@@ -36,6 +41,7 @@ from .uploads import (
     RETRY_STATUSES,
     SECRET_HEADER,
     SECRET_PATTERN,
+    NotShareable,
     Problem,
     Receipt,
     Request,
@@ -54,6 +60,8 @@ __all__ = [
     "RETRY_STATUSES",
     "SECRET_HEADER",
     "SECRET_PATTERN",
+    "UPLOADED_FIELDS",
+    "UPLOADED_RUN_FIELDS",
     "AxisInfo",
     "BenchmarkEntry",
     "BenchmarkFilters",
@@ -68,6 +76,7 @@ __all__ = [
     "ExportQuery",
     "Filters",
     "Health",
+    "NotShareable",
     "ParamsStats",
     "Problem",
     "Profile",
@@ -89,6 +98,7 @@ __all__ = [
     "Upload",
     "delete_request",
     "new_secret",
+    "public_fields",
     "ranks_request",
     "run_page",
     "upload_request",

@@ -1,14 +1,22 @@
 """What a server says about everyone's results. Values are in the benchmark's unit."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 from uuid import UUID
 
-from ..base import Model, Unit, Value, Values
+from pydantic import Field
+
+from ..base import Model, Name, Unit, Value, Values
+from ..result import Amount, Cache, Status
 from ..run import BenchmarkInfo, Run
+from .filters import Filters
+from .public import numbers_of
+from .uploads import API, JSON_HEADERS, MAX_UPLOAD_RESULTS, Request
 
 
 class AxisInfo(Model):
+    """One parameter of a benchmark."""
+
     default: Value
     sweep: list[Value]
     help: str
@@ -50,6 +58,8 @@ class DeviceStats(ParamsStats):
 
 
 class BenchmarkStats(Model):
+    """The rankings of one benchmark."""
+
     benchmark: str
     version: int
     unit: Unit
@@ -99,6 +109,8 @@ class Recommendation(Model):
 
 
 class Device(Model):
+    """One device's results in the headline benchmarks."""
+
     device: str
     model_known: bool
     benchmarks: dict[str, Summary]
@@ -125,6 +137,8 @@ class Curves(Model):
 
 
 class RunSummary(Model):
+    """A stored run, as a list shows it."""
+
     id: UUID
     received_at: datetime
     device: str
@@ -145,3 +159,58 @@ class RecentRuns(Model):
 
 class Health(Model):
     status: Literal["ok"] = "ok"
+
+
+class Entry(Model):
+    """As much of a result as it takes to place it."""
+
+    benchmark: Name
+    version: Annotated[int, Field(ge=1, le=1_000_000)] = 1
+    params: Values = {}
+    resolved: Values = {}
+    quick: bool = False
+    unchecked: bool = False
+    status: Status = "ok"
+    cache: Cache | None = None
+    amount: Amount | None = None
+    value: Annotated[float, Field(ge=0, le=1e40)] | None
+
+
+class Entries(Model):
+    """Values to be placed. The server stores nothing of them."""
+
+    software: bool = False
+    """Whether a software adapter measured them."""
+    entries: Annotated[list[Entry], Field(max_length=MAX_UPLOAD_RESULTS, fail_fast=True)]
+
+    @classmethod
+    def of(cls, run: Run) -> "Entries":
+        entries = [Entry.model_validate(result, from_attributes=True) for result in run.results]
+        for entry in entries:
+            entry.resolved = numbers_of(entry.resolved)
+        return cls(software=run.platform.adapter_type == "software", entries=entries)
+
+
+class Rank(Model):
+    """A value among other runs' results with the same benchmark, version and parameters."""
+
+    position: int | None = None
+    """1 is the fastest; equal values share a position. Null if the value is not ranked."""
+    out_of: int | None = None
+    """The others, and this one."""
+    beats: float | None = None
+    """The share of the others that are slower, from 0 to 1. Null if there is no other."""
+    reason: str | None = None
+    """Why the value is not ranked."""
+
+
+class Ranks(Model):
+    ranks: list[Rank]
+    """One for each result or entry, in their order."""
+
+
+def ranks_request(run: Run, filters: Filters | None = None) -> Request:
+    """Asks for a run's ranks. Sends its values and parameters, but no id, platform or samples."""
+    query = filters.to_query() if filters else ""
+    path = f"{API}/ranks?{query}" if query else f"{API}/ranks"
+    return Request("POST", path, dict(JSON_HEADERS), Entries.of(run).model_dump_json())

@@ -6,10 +6,12 @@ from typing import Annotated, Self
 from uuid import UUID
 
 from pydantic import AwareDatetime, ConfigDict, Field, JsonValue, ValidationError, model_validator
+from pydantic_core import to_json
 
 from ..base import Model
-from ..result import MAX_SHADERS, Digest, Result, derive_value
-from ..run import Run
+from ..result import Result, derive_value
+from ..run import SCHEMA_VERSION, Run
+from .public import public_fields
 
 API = "/api/v1"
 MAX_BODY_BYTES = 16 * 2**20
@@ -21,12 +23,13 @@ RETRY_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 
 
 _EXAMPLE: JsonValue = {
+    "schema_version": SCHEMA_VERSION,
     "id": "3f0c1c1e-5b0a-4c57-9d55-0c6f5d1b7a10",
     "created_at": "2027-01-01T12:00:00Z",
     "platform": {"host": "native", "device": "Example GPU", "adapter_type": "discrete"},
     "results": [
         {
-            "benchmark": "buffer-to-buffer",
+            "benchmark": "my-copy",
             "params": {"size": "auto", "workgroup": 256},
             "resolved": {"size": 2**30},
             "status": "ok",
@@ -42,9 +45,6 @@ _EXAMPLE: JsonValue = {
 class UploadedResult(Result):
     """A result without `stats`, which would be a third of the work of reading an upload."""
 
-    # Uploads leave this out, and a factory is far quicker than the copy of a default.
-    shaders: list[Digest] = Field(default_factory=list, max_length=MAX_SHADERS)
-
     @model_validator(mode="after")
     def _derive(self) -> Self:
         if self.status == "ok" and self.samples and self.amount and self.timer:
@@ -55,10 +55,11 @@ class UploadedResult(Result):
 
 
 class Upload(Run):
-    """A run as a server takes it. `benchmarks` and `shaders` are allowed, and dropped."""
+    """A run as a server takes it. Messages, `benchmarks` and `shaders` are allowed, and dropped."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
 
+    schema_version: Annotated[int, Field(ge=1, le=SCHEMA_VERSION)] = 1
     id: UUID
     created_at: AwareDatetime
     results: Annotated[  # type: ignore[assignment]
@@ -123,20 +124,24 @@ def new_secret() -> str:
     return secrets.token_hex(16)
 
 
+class NotShareable(ValueError):
+    """A run is not to be sent. The message says why."""
+
+
 def upload_request(run: Run, secret: str) -> Request:
-    """Shares a run, without its descriptions, its WGSL or what the server derives.
+    """Shares the public fields of a run, or raises `NotShareable`.
 
     Keep `secret` before sending, and send the same one on every retry: the run can then be
     deleted even if the first reply never arrives.
     """
-    body = run.model_dump_json(
-        exclude={
-            "benchmarks": True,
-            "shaders": True,
-            "results": {"__all__": {"shaders", "value", "stats"}},
-        }
-    )
-    return Request("POST", f"{API}/runs", {**JSON_HEADERS, SECRET_HEADER: secret}, body)
+    if all(result.value is None for result in run.results):
+        raise NotShareable("no result of the run has a rate")
+    if len(run.results) > MAX_UPLOAD_RESULTS:
+        raise NotShareable(f"a server takes at most {MAX_UPLOAD_RESULTS:,} results in one run")
+    body = to_json(public_fields(run))
+    if len(body) > MAX_BODY_BYTES:
+        raise NotShareable(f"a server takes at most {MAX_BODY_BYTES >> 20} MiB of one run")
+    return Request("POST", f"{API}/runs", {**JSON_HEADERS, SECRET_HEADER: secret}, body.decode())
 
 
 def delete_request(run_id: UUID | str, secret: str) -> Request:

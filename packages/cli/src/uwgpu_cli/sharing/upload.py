@@ -17,6 +17,7 @@ from uwgpu import Run
 from uwgpu_api_types.http import (
     MAX_BODY_BYTES,
     RETRY_STATUSES,
+    NotShareable,
     Problem,
     Receipt,
     new_secret,
@@ -59,7 +60,10 @@ def secret_for(run: Run, server: str) -> str:
 
 
 def send(run: Run, server: str, note: Callable[[str], None]) -> Receipt:
-    made = upload_request(run, secret_for(run, server))
+    try:
+        made = upload_request(run, secret_for(run, server))
+    except NotShareable as error:
+        raise UploadFailed(str(error)) from None
     body = (made.body or "").encode()
     if len(body) > MAX_BODY_BYTES:
         raise UploadFailed(f"the run is larger than a server's limit of {MAX_BODY_BYTES >> 20} MiB")

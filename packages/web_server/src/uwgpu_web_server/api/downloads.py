@@ -6,7 +6,7 @@ from collections.abc import Generator
 
 from flask import Response
 
-from ..errors import Refusal
+from .problems import HttpRefusal
 
 
 class Downloads:
@@ -16,7 +16,7 @@ class Downloads:
     def send(self, chunks: Generator[bytes, None, None], name: str, mimetype: str) -> Response:
         """A fault before the first chunk is an error reply; a later one cuts the connection."""
         if not self._slots.acquire(blocking=False):
-            raise Refusal(429, "too many downloads are running; try again", retry_after=10)
+            raise HttpRefusal(429, "too many downloads are running; try again", retry_after=10)
         try:
             response = Response(itertools.chain([next(chunks)], chunks), mimetype=mimetype)
         except BaseException:

@@ -12,7 +12,7 @@ from .operations import Operation
 
 _PATH_SCHEMAS = {
     "id": {"type": "string", "format": "uuid"},
-    "name": {"type": "string", "examples": ["buffer-to-buffer"]},
+    "name": {"type": "string"},
 }
 
 

@@ -13,8 +13,8 @@ from pydantic import TypeAdapter, ValidationError
 from uwgpu_api_types import Model
 from uwgpu_api_types.http import Query
 
-from ..errors import Refusal
-from .problems import invalid
+from ..errors import Invalid
+from .problems import HttpRefusal, invalid
 
 Q = TypeVar("Q", bound=Query)
 M = TypeVar("M", bound=Model)
@@ -25,7 +25,7 @@ def read_query(model: type[Q], *ignored: str) -> Q:
     """The current request's query string as a model. Refuses a key that neither knows."""
     for key in request.args.keys() - model.model_fields.keys() - set(ignored):
         known = ", ".join(model.model_fields).replace("param", "param=AXIS=VALUE") or "none"
-        raise Refusal(422, f"unknown filter; this takes {known}", key[:64])
+        raise Invalid(f"unknown filter; this takes {known}", key[:64])
     try:
         return model.from_query(p for p in request.args.items(multi=True) if p[0] not in ignored)
     except ValidationError as error:
@@ -35,12 +35,12 @@ def read_query(model: type[Q], *ignored: str) -> Q:
 def read_body(model: type[M]) -> M:
     # Another site's page cannot send this type without the server's consent.
     if not request.is_json:
-        raise Refusal(415, "it must be application/json", "Content-Type")
+        raise HttpRefusal(415, "it must be application/json", "Content-Type")
     data = request.get_data(cache=False)
     try:
         return model.model_validate_json(data.decode(json.detect_encoding(data)))
     except UnicodeDecodeError:
-        raise Refusal(400, "it is not JSON text", "body") from None
+        raise HttpRefusal(400, "it is not JSON text", "body") from None
     except ValidationError as error:
         raise invalid(error) from None
 

@@ -8,7 +8,8 @@ import threading
 from collections import OrderedDict
 from time import monotonic
 
-from ..errors import CannotStart, Refusal
+from ..errors import CannotStart
+from .problems import HttpRefusal
 
 _PERIODS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
 
@@ -46,4 +47,4 @@ class RateLimit:
             end, count = self._periods.get(client, (now + self._seconds, 0))
             self._periods[client] = end, count + 1
         if count >= self._most:
-            raise Refusal(429, self._complaint, retry_after=math.ceil(end - now))
+            raise HttpRefusal(429, self._complaint, retry_after=math.ceil(end - now))

@@ -36,29 +36,38 @@ from uwgpu_api_types.http import (
     new_secret,
 )
 
-from ..errors import Refusal
+from ..errors import Forbidden, Invalid
 from ..rankings import Queries
+from ..rankings.export import Export
+from ..service import Service
 from ..storage.backup import snapshot
-from ..store import Store
+from ..storage.rows import Access, hash_secret
 from .downloads import Downloads
 from .openapi import document
 from .operations import Operations, read_body
+from .problems import HttpRefusal
 
 _EXPORTS = 3
 _CSV, _PARQUET, _BINARY = "text/csv", "application/vnd.apache.parquet", "application/octet-stream"
 
 
-def blueprint(store: Store, admin_token: str | None) -> Blueprint:
+def blueprint(service: Service, admin_token: str | None) -> Blueprint:
     operation = Operations(Blueprint("api", __name__))
-    _runs(operation, store, admin_token)
-    _rankings(operation, store.queries)
-    _files(operation, store, admin_token)
+    _runs(operation, service, admin_token)
+    _rankings(operation, service.queries)
+    _files(operation, service, admin_token)
 
     @operation("GET /healthz")
     def health() -> Health:
         """Whether the server is up, and its database answers."""
-        with store.database.cursor():
+        with service.database.cursor():
             return Health()
+
+    @operation.blueprint.after_request
+    def keep_private(response: Response) -> Response:
+        if _has_bearer():
+            response.cache_control.no_store = True
+        return response
 
     described = functools.cache(lambda: json.dumps(document(operation.declared)))
 
@@ -69,19 +78,22 @@ def blueprint(store: Store, admin_token: str | None) -> Blueprint:
     return operation.blueprint
 
 
-def _bearer() -> str:
+def _access(admin_token: str | None) -> Access:
+    """What the request's `Authorization` header, which it must have, allows."""
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not token.strip():
-        raise Refusal(401, "send `Bearer` and the secret", "Authorization")
-    return token.strip()
+    token = token.strip()
+    if scheme.lower() != "bearer" or not token:
+        raise HttpRefusal(401, "send `Bearer` and the secret", "Authorization")
+    admin = bool(admin_token and hmac.compare_digest(token.encode(), admin_token.encode()))
+    return Access(hash_secret(token), admin)
 
 
-def _is_admin(admin_token: str | None) -> bool:
-    token = _bearer()
-    return bool(admin_token and hmac.compare_digest(token.encode(), admin_token.encode()))
+def _has_bearer() -> bool:
+    """A proxy's own `Authorization`, such as `Basic`, is not meant for this server."""
+    return bool(request.authorization and request.authorization.type == "bearer")
 
 
-def _runs(operation: Operations, store: Store, admin_token: str | None) -> None:
+def _runs(operation: Operations, service: Service, admin_token: str | None) -> None:
     secret_schema = {
         "type": "string",
         "pattern": SECRET_PATTERN,
@@ -99,8 +111,8 @@ def _runs(operation: Operations, store: Store, admin_token: str | None) -> None:
         """Stores a run, whole. The reply comes once it is committed."""
         secret = request.headers.get(SECRET_HEADER) or new_secret()
         if not re.match(SECRET_PATTERN, secret):
-            raise Refusal(422, "it must be 32 to 128 letters, digits, - or _", SECRET_HEADER)
-        created, receipt = store.add(functools.partial(read_body, Upload), secret)
+            raise Invalid("it must be 32 to 128 letters, digits, - or _", SECRET_HEADER)
+        created, receipt = service.add(functools.partial(read_body, Upload), secret)
         headers = {"Location": f"{API}/runs/{receipt.id}", "Cache-Control": "no-store"}
         status = 201 if created else 200
         return Response(receipt.model_dump_json(), status, headers, "application/json")
@@ -108,17 +120,22 @@ def _runs(operation: Operations, store: Store, admin_token: str | None) -> None:
     @operation(f"GET {API}/runs")
     def recent_runs(query: RecentQuery) -> RecentRuns:
         """The latest runs."""
-        return store.queries.recent(query.limit)
+        return service.queries.recent(query.limit)
 
     @operation(f"GET {API}/runs/{{id}}")
     def get_run(id: str) -> Run:
-        """A run with its raw samples. Saved, it is a run file."""
-        return store.queries.run(id)
+        """A run with its raw samples. Saved, it is a run file.
+
+        Messages that an earlier release stored come only with the run's secret or the admin token.
+        """
+        if _has_bearer():
+            return service.queries.own_run(id, _access(admin_token))
+        return service.queries.run(id)
 
     @operation(f"DELETE {API}/runs/{{id}}", statuses={204: "Deleted."}, bearer=True)
     def delete_run(id: str) -> Response:
         """Deletes a run, given its secret or the admin token."""
-        store.delete(id, None if _is_admin(admin_token) else _bearer())
+        service.delete(id, _access(admin_token))
         return Response(status=204)
 
 
@@ -181,24 +198,27 @@ def _rankings(operation: Operations, queries: Queries) -> None:
         return Ranks(ranks=queries.ranks(body, query))
 
 
-def _files(operation: Operations, store: Store, admin_token: str | None) -> None:
+def _files(operation: Operations, service: Service, admin_token: str | None) -> None:
     exports, backups = Downloads(_EXPORTS), Downloads(1)
+
+    def export(query: ExportQuery) -> Export:
+        return service.queries.export(query, _access(admin_token) if _has_bearer() else Access())
 
     @operation(f"GET {API}/export.csv", _CSV)
     def export_csv(query: ExportQuery) -> Response:
         """A row for each result, with its platform and its raw samples."""
         name = f"{query.benchmark or 'results'}.csv"
-        return exports.send(store.queries.export(query).csv(), name, _CSV)
+        return exports.send(export(query).csv(), name, _CSV)
 
     @operation(f"GET {API}/export.parquet", _PARQUET)
     def export_parquet(query: ExportQuery) -> Response:
         """The same rows as the CSV, typed, and with text exactly as it was sent."""
         name = f"{query.benchmark or 'results'}.parquet"
-        return exports.send(store.queries.export(query).parquet(), name, _PARQUET)
+        return exports.send(export(query).parquet(), name, _PARQUET)
 
     @operation(f"GET {API}/backup", _BINARY, bearer=True)
     def backup() -> Response:
         """The whole database as of one moment, as a DuckDB file. Needs the admin token."""
-        if not _is_admin(admin_token):
-            raise Refusal(403, "this is not the admin token, or none is set", "Authorization")
-        return backups.send(snapshot(store.database), "results.duckdb", _BINARY)
+        if not _access(admin_token).admin:
+            raise Forbidden("this is not the admin token, or none is set", "Authorization")
+        return backups.send(snapshot(service.database), "results.duckdb", _BINARY)

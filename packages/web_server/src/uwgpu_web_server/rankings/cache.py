@@ -26,6 +26,8 @@ class _Entry:
 
 
 class Cache:
+    """Answers by key. One lasts until an upload follows it, and then for `seconds` more at most."""
+
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._lock = threading.Lock()
@@ -60,7 +62,9 @@ class Cache:
             own, _ = self._writers.get(client.get(), (0, 0))
         with entry.lock:
             recent = asked - entry.made < self._seconds
-            if entry.writes < (own if recent else writes):
+            # A recent answer need hold only the asker's own uploads; an older one, everyone's.
+            needed = own if recent else writes
+            if entry.writes < needed:
                 made, writes = monotonic(), self._writes
                 entry.answer = compute()
                 entry.made, entry.writes = made, writes

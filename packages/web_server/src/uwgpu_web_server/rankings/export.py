@@ -8,9 +8,10 @@ from uwgpu import Benchmark
 from uwgpu_api_types.http import ExportQuery
 from uwgpu_api_types.spreadsheet import AS_TEXT, FORMULA_START
 
-from ..errors import Refusal
-from ..storage.database import Database, literal, mentioned
-from ..storage.rows import RESULT_COLUMNS
+from ..errors import Invalid
+from ..storage.database import Database
+from ..storage.rows import RESULT_COLUMNS, Access
+from ..storage.sql import literal, mentioned
 from .scope import Scope, chosen_params
 
 _PAGE_BYTES = 6 * 2**20
@@ -28,36 +29,51 @@ _PLATFORM_TEXT = (
     "browser",
     "runtime",
 )
+_NEWER_PLATFORM_TEXT = ("implementation", "compiler", "device_class")
 
 
 def _columns(csv: bool) -> tuple[str, str]:
-    """Those of a run, and those of a result. In CSV, lists are JSON and text is defused."""
+    """What to select of each run, and then all the columns of a row.
+
+    In CSV, lists are JSON and text is defused. A new column goes at the end, for readers who take
+    columns by their position.
+    """
 
     def text(value: str) -> str:
         defused = f"regexp_replace({value}, {literal(FORMULA_START)}, {literal(AS_TEXT)})"
         return defused if csv else value
 
-    def field(name: str, kind: str) -> str:
-        if name == "message":
-            return text(name)
-        return f"to_json({name})::VARCHAR" if csv and kind == "DOUBLE[]" else name
+    def platform(names: tuple[str, ...]) -> dict[str, str]:
+        return {name: text(f"header ->> '/platform/{name}'") for name in names}
 
-    of_run = [
-        "id::VARCHAR AS run_id",
-        "TRY_CAST(header ->> 'created_at' AS TIMESTAMPTZ) AS created_at",
-        "timezone('UTC', received_at) AS received_at",
-        *(text(f"header ->> '/platform/{name}'") + f" AS {name}" for name in _PLATFORM_TEXT),
-    ]
-    of_result = [f"{field(name, kind)} AS {name}" for name, kind in RESULT_COLUMNS.items()]
-    return ", ".join(of_run), ", ".join(of_result)
+    leading = {
+        "run_id": "id::VARCHAR",
+        "created_at": "TRY_CAST(header ->> 'created_at' AS TIMESTAMPTZ)",
+        "received_at": "timezone('UTC', received_at)",
+        **platform(_PLATFORM_TEXT),
+    }
+    trailing = {"complete": "(header ->> 'complete')::BOOLEAN", **platform(_NEWER_PLATFORM_TEXT)}
+    of_result = []
+    for name, kind in RESULT_COLUMNS.items():
+        as_json = csv and kind == "DOUBLE[]"
+        of_result.append(f"to_json({name})::VARCHAR AS {name}" if as_json else name)
+        if name == "status":
+            of_result.append(f"CASE WHEN owned THEN {text('message')} END AS message")
+    of_run = [f"{value} AS {name}" for name, value in (leading | trailing).items()]
+    return ", ".join(of_run), ", ".join([*leading, "position", *of_result, *trailing])
 
 
 class Export:
-    """The stored results that a query selects, one row each, in the order of their arrival."""
+    """The stored results that a query selects, one row each, in the order of their arrival.
 
-    def __init__(self, database: Database, query: ExportQuery, known: Benchmark | None) -> None:
+    `message` is empty but for the runs that `access` covers.
+    """
+
+    def __init__(
+        self, database: Database, query: ExportQuery, known: Benchmark | None, access: Access
+    ) -> None:
         if query.param and not known:
-            raise Refusal(422, "it needs `benchmark` to name one that is ranked here", "param")
+            raise Invalid("it needs `benchmark` to name one that is ranked here", "param")
         self._database = database
         given = query.model_fields_set
         # Without `ranked`, only what is said narrows the export.
@@ -71,6 +87,7 @@ class Export:
             scope.require(unchecked=query.unchecked)
         if query.ranked:
             scope.on_points.append("point IS NOT NULL AND value IS NOT NULL")
+        self._owns = "true" if access.admin else f"secret_hash = {scope.bind(access.secret_hash)}"
         if known:
             scope.require_params(chosen_params(known, query))
 
@@ -113,14 +130,15 @@ class Export:
         )
 
     def _page(self, first: int, last: int, csv: bool) -> Any:
-        scope, (of_run, of_result) = self._scope, _columns(csv)
+        scope = self._scope
+        of_run, columns = _columns(csv)
         sql = f"""
-            SELECT head.* EXCLUDE (run), position, {of_result}
+            SELECT {columns}
             FROM (
                 SELECT *, coalesce(point IN (SELECT id FROM points WHERE small), false) AS small
                 FROM results
             ) JOIN (
-                SELECT run, {of_run} FROM runs
+                SELECT run, {self._owns} AS owned, {of_run} FROM runs
                 WHERE run BETWEEN {first} AND {last}
                   AND platform IN (SELECT id FROM {scope.platforms})
             ) head USING (run)

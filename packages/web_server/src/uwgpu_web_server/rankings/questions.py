@@ -1,4 +1,4 @@
-"""The questions by name, with their cache. Answers are shared: copy one before changing it."""
+"""The queries by name, with their cache. Answers are shared: copy one before changing it."""
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
@@ -6,6 +6,7 @@ from typing import TypeVar
 from uuid import UUID
 
 from uwgpu import Benchmark
+from uwgpu.analysis import headline_benchmarks
 from uwgpu.errors import unknown
 from uwgpu_api_types import Result, Run
 from uwgpu_api_types.http import (
@@ -26,50 +27,43 @@ from uwgpu_api_types.http import (
     Recommendation,
 )
 
-from ..admission import REPEAT, Admission, Placement, Point, params_text, why_unranked
-from ..errors import Refusal
+from ..errors import Invalid, NotFound
 from ..storage.database import Database
-from ..storage.rows import StoredRun, load
+from ..storage.rows import Access, PointRow, StoredRun, load
 from . import runs, statistics
 from .cache import Cache
 from .export import Export
-from .ranks import ranks
+from .placement import REPEAT, Placement, Placer, params_text, why_unranked
+from .positions import find_ranks
 from .recommendation import recommend
 from .scope import chosen_params
 
 T = TypeVar("T")
-
-HEADLINES = (
-    "buffer-to-buffer",
-    "read-bandwidth",
-    "flops-f32-scalar",
-    "flops-f16-vec4",
-    "matmul",
-    "reduction",
-    "scan",
-    "dispatch-overhead",
-)
 
 _LATE = Rank(reason="this server did not know the benchmark when the run arrived")
 _REPEAT = Rank(reason=REPEAT)
 
 
 class Queries:
-    """A method raises `Refusal` for an unknown name or id, or a filter that does not fit."""
+    """Reads the stored results, for the API and the pages alike.
+
+    A method raises `NotFound` for an unknown name or id, and `Invalid` for a filter that does not
+    fit.
+    """
 
     def __init__(
         self,
         database: Database,
         benchmarks: Mapping[str, Benchmark],
-        admission: Admission,
+        placer: Placer,
         cache: Cache,
     ) -> None:
         self.benchmarks = benchmarks
-        self._database, self._admission, self._cache = database, admission, cache
+        self._database, self._placer, self._cache = database, placer, cache
 
     def benchmark(self, name: str) -> Benchmark:
         if name not in self.benchmarks:
-            raise Refusal(404, str(unknown("benchmark", name[:80], self.benchmarks)), "name")
+            raise NotFound(str(unknown("benchmark", name[:80], self.benchmarks)), "name")
         return self.benchmarks[name]
 
     def catalog(self) -> list[BenchmarkEntry]:
@@ -107,7 +101,9 @@ class Queries:
             lambda: runs.curves(self._database, self.benchmarks, benchmark, filters),
         )
 
-    def devices(self, filters: Filters, names: Sequence[str] = HEADLINES) -> Devices:
+    def devices(self, filters: Filters, names: Sequence[str] | None = None) -> Devices:
+        """Devices across the named benchmarks, or by default across the headline ones."""
+        names = headline_benchmarks() if names is None else names
         chosen = tuple(self.benchmarks[name] for name in names if name in self.benchmarks)
         return self._ask(statistics.devices, chosen, filters)
 
@@ -118,7 +114,14 @@ class Queries:
         return self._ask(runs.recent, limit)
 
     def run(self, run_id: UUID | str) -> Run:
+        """A run as anyone may see it: without messages."""
         return self._stored(run_id).run
+
+    def own_run(self, run_id: UUID | str, access: Access) -> Run:
+        """A run with any messages that an earlier release stored. Raises `Forbidden`."""
+        stored = self._stored(run_id, with_messages=True)
+        access.require(stored.secret_hash)
+        return stored.run
 
     def run_ranks(self, run_id: UUID | str, filters: Filters) -> list[Rank]:
         """A rank for each result of a stored run, among the results of other runs."""
@@ -128,12 +131,10 @@ class Queries:
             software = stored.run.platform.adapter_type == "software"
             found = self._ranks(stored.run.results, software, filters, stored.number)
             placed = {r.key for r in itertools.compress(stored.run.results, stored.ranked)}
-            return [
-                rank if ranked or rank.reason else _REPEAT if result.key in placed else _LATE
-                for result, rank, ranked in zip(
-                    stored.run.results, found, stored.ranked, strict=True
-                )
-            ]
+            for index, result in enumerate(stored.run.results):
+                if not stored.ranked[index] and not found[index].reason:
+                    found[index] = _REPEAT if result.key in placed else _LATE
+            return found
 
         return self._cache.get(("ranks", str(run_id), repr(filters)), compute)
 
@@ -146,30 +147,30 @@ class Queries:
         benchmark = self.benchmark(name)
         params = params_text(benchmark.defaults | chosen_params(benchmark, filters))
         version = filters.version or benchmark.version
-        point = Point(name, version, params, filters.unchecked, False, False, "")
-        return ranks(self._database, self.benchmarks, [(point, value)], filters)[0]
+        point = PointRow(name, version, params, filters.unchecked, False, False, "")
+        return find_ranks(self._database, self.benchmarks, [(point, value)], filters)[0]
 
-    def export(self, query: ExportQuery) -> Export:
+    def export(self, query: ExportQuery, access: Access) -> Export:
         name = query.benchmark or ""
         # Results of benchmarks that are not ranked here are stored all the same.
         if name and name not in self.benchmarks and not self._ask(runs.any_of, name):
-            raise Refusal(422, str(unknown("benchmark", name, self.benchmarks)), "benchmark")
-        return Export(self._database, query, self.benchmarks.get(name))
+            raise Invalid(str(unknown("benchmark", name, self.benchmarks)), "benchmark")
+        return Export(self._database, query, self.benchmarks.get(name), access)
 
     def _ranks(
         self, results: Sequence[Result | Entry], software: bool, filters: Filters, run: int = 0
     ) -> list[Rank]:
         values: list[tuple[Placement, float | None]] = []
         for result in results:
-            placement = self._admission.place(result)
+            placement = self._placer.place(result)
             reason = why_unranked(result, placement, software, filters)
             values.append((reason or placement, result.value))
-        return ranks(self._database, self.benchmarks, values, filters, run)
+        return find_ranks(self._database, self.benchmarks, values, filters, run)
 
-    def _stored(self, run_id: UUID | str) -> StoredRun:
-        if stored := load(self._database, parse_id(run_id)):
+    def _stored(self, run_id: UUID | str, with_messages: bool = False) -> StoredRun:
+        if stored := load(self._database, parse_id(run_id), with_messages=with_messages):
             return stored
-        raise Refusal(404, "there is no such run", "id")
+        raise NotFound("there is no such run", "id")
 
     def _ask(self, question: Callable[..., T], *arguments: object) -> T:
         key = (question, *(repr(a) if isinstance(a, Filters) else a for a in arguments))
@@ -180,4 +181,4 @@ def parse_id(run_id: UUID | str) -> UUID:
     try:
         return UUID(str(run_id))
     except ValueError:
-        raise Refusal(404, "there is no such run: an id is a UUID", "id") from None
+        raise NotFound("there is no such run: an id is a UUID", "id") from None

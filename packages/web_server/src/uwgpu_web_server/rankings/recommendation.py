@@ -4,15 +4,15 @@ import json
 from collections.abc import Sequence
 
 from uwgpu import Benchmark
+from uwgpu.analysis import in_order
 from uwgpu.catalog.axes import AUTO, Choice
 from uwgpu.errors import unknown
 from uwgpu_api_types import Value
 from uwgpu_api_types.http import BenchmarkFilters, Recommendation, Score
 
-from ..errors import Refusal
+from ..errors import Invalid
 from ..storage.database import Database
 from .scope import Scope, chosen_params
-from .statistics import in_order
 
 _MAX_SCORES = 256
 
@@ -28,7 +28,7 @@ def recommend(
     ignored, as it would leave nothing to compare.
     """
     if axis not in benchmark.axes:
-        raise Refusal(422, str(unknown("axis", axis, benchmark.axes)), "axis")
+        raise Invalid(str(unknown("axis", axis, benchmark.axes)), "axis")
     scope = Scope.of_benchmark(benchmark, filters.model_copy(update={"param": []}))
     held = {name: a.default for name, a in benchmark.axes.items() if isinstance(a, Choice)}
     held |= chosen_params(benchmark, filters)

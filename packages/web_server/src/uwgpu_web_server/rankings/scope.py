@@ -9,8 +9,8 @@ from uwgpu.errors import unknown
 from uwgpu_api_types import Value
 from uwgpu_api_types.http import BenchmarkFilters, Filters
 
-from ..admission import params_text
-from ..errors import Refusal
+from ..errors import Invalid
+from .placement import params_text
 
 BROWSER_NAME = r"regexp_replace(browser, ' [0-9.]+$', '')"
 PLATFORM_FILTERS = ("vendor", "device", "backend", "os", "browser", "host")
@@ -27,7 +27,7 @@ def chosen_params(benchmark: Benchmark, filters: BenchmarkFilters) -> dict[str, 
                 raise UsageError(f"{name} is given twice")
             params[name] = benchmark.axes[name].parse(text)
         except UsageError as error:
-            raise Refusal(422, str(error), "param") from None
+            raise Invalid(str(error), "param") from None
     return params
 
 

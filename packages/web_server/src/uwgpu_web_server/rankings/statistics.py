@@ -3,13 +3,14 @@
 import functools
 import json
 import math
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from uwgpu import Benchmark
-from uwgpu_api_types import Value
+from uwgpu.analysis import in_order
+from uwgpu.analysis.text import value_order
+from uwgpu_api_types import Value, lower_is_better
 from uwgpu_api_types.http import (
     BenchmarkFilters,
     BenchmarkStats,
@@ -23,37 +24,32 @@ from uwgpu_api_types.http import (
     Summary,
 )
 
-from ..admission import params_text
 from ..storage.database import Database
+from .placement import params_text
 from .scope import BROWSER_NAME, PLATFORM_FILTERS, Scope
 
 MAX_CHOICES = 2_000
 MAX_DEVICES = 2_000
 _MAX_SIZES = 64
+"""Choices of `auto` that a summary lists."""
 _FIGURES = """count(*) AS n, quantile_cont(r.value, [0.25, 0.5, 0.75]) AS quartiles,
               min(r.value) AS least, max(r.value) AS most"""
 
 
 def _summary(benchmark: Benchmark, figures: Sequence[Any]) -> dict[str, Any]:
     count, (q1, median, q3), least, most = figures
-    best = least if benchmark.unit == "s" else most
+    best = least if lower_is_better(benchmark.unit) else most
     return {"count": count, "q1": q1, "median": median, "q3": q3, "best": best}
 
 
-def _order(value: Value) -> tuple[bool, list[Any]]:
-    if not isinstance(value, str):
-        return False, [value]
-    return True, [int(s) if i % 2 else s for i, s in enumerate(re.split("([0-9]+)", value))]
-
-
-def in_order(values: Iterable[Value]) -> list[Value]:
-    """Numbers by size, then text with its numbers by size: 8, 64, 4x32, 16x16, auto."""
-    return sorted(values, key=_order)
+def _by_size(sizes: dict[str, Value]) -> list[tuple[float, ...]]:
+    return [value_order(value) for value in sizes.values()]
 
 
 def stats(
     database: Database, benchmark: Benchmark, filters: BenchmarkFilters, limit: int
 ) -> BenchmarkStats:
+    """A summary of each ranking of a benchmark, and of each device in each ranking."""
     scope = Scope.of_benchmark(benchmark, filters)
     # Known in advance, these bounds let the scan pass over other points sooner than the join does.
     ((first, last),) = database.rows(
@@ -88,7 +84,7 @@ def stats(
         scope.arguments
         | {
             "defaults": params_text(benchmark.defaults),
-            "sign": 1 if benchmark.unit == "s" else -1,
+            "sign": 1 if lower_is_better(benchmark.unit) else -1,
             "limit": limit,
             "first": first,
             "last": last,
@@ -96,7 +92,8 @@ def stats(
     )
     by_params, by_device, read = [], [], functools.cache(json.loads)
     for _, params, device, known, sizes, *figures in rows:
-        chosen = sorted(filter(None, map(read, set(sizes))), key=lambda s: _order(str(s)))
+        chosen = [read(text) for text in set(sizes) if text != "{}"]
+        chosen.sort(key=_by_size)
         fields = _summary(benchmark, figures) | {"params": read(params), "sizes": chosen}
         if device is None:
             by_params.append(ParamsStats(**fields))
@@ -136,22 +133,33 @@ def choices(database: Database, benchmark: Benchmark | None, filters: Filters) -
             scope.arguments,
         )
     *labels, points = found
-    shown = getattr(filters, "version", None) or (benchmark and benchmark.version)
+    wanted_version = getattr(filters, "version", None) or (benchmark and benchmark.version)
     values: dict[str, set[Value]] = defaultdict(set)
     for version, params in points:
-        for name, value in json.loads(params).items() if version == shown else ():
-            values[name].add(value)
+        if version == wanted_version:
+            for name, value in json.loads(params).items():
+                values[name].add(value)
     return Choices(
         **{
             name: sorted(filter(None, texts), key=str.casefold)[:MAX_CHOICES]
             for name, texts in zip(PLATFORM_FILTERS, labels, strict=True)
         },
         version=sorted({version for version, _ in points}),
-        params={name: in_order(seen)[:MAX_CHOICES] for name, seen in values.items()},
+        params={
+            name: in_order(sorted(seen, key=str))[:MAX_CHOICES] for name, seen in values.items()
+        },
     )
 
 
+def _slowness(benchmark: Benchmark, summary: Summary | None) -> float:
+    """Sorts the fastest median first, and a device with no result last."""
+    if summary is None:
+        return math.inf
+    return summary.median if lower_is_better(benchmark.unit) else -summary.median
+
+
 def devices(database: Database, benchmarks: Sequence[Benchmark], filters: Filters) -> Devices:
+    """Each device's results at the default points of these benchmarks, the fastest device first."""
     scope, by_name = Scope.of_defaults(benchmarks, filters), {b.name: b for b in benchmarks}
     found: dict[tuple[str, bool], dict[str, Summary]] = defaultdict(dict)
     for device, known, name, *figures in database.rows(
@@ -162,17 +170,14 @@ def devices(database: Database, benchmarks: Sequence[Benchmark], filters: Filter
         found[device, known][name] = Summary(**_summary(by_name[name], figures))
 
     def slowness(device: Device) -> list[float]:
-        return [
-            (s.median if b.unit == "s" else -s.median) if s else math.inf
-            for b in benchmarks
-            for s in [device.benchmarks.get(b.name)]
-        ]
+        return [_slowness(b, device.benchmarks.get(b.name)) for b in benchmarks]
 
     listed = [Device(device=d, model_known=k, benchmarks=found[d, k]) for d, k in found]
     return Devices(benchmarks=list(by_name), devices=sorted(listed, key=slowness)[:MAX_DEVICES])
 
 
 def profile(database: Database, benchmarks: Sequence[Benchmark], filters: Filters) -> Profile:
+    """The selected platforms taken together, at the default point of each benchmark."""
     scope = Scope.of_defaults(benchmarks, filters)
     rows = database.rows(
         f"""SELECT p.benchmark, {_FIGURES} FROM {scope.results}

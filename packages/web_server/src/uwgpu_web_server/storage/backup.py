@@ -13,7 +13,8 @@ from uuid import uuid4
 from uwgpu_api_types.http import API, Problem
 
 from ..errors import CannotStart, Unavailable
-from .database import Database, literal, verify
+from .database import Database, verify
+from .sql import literal
 
 _CHUNK = 2**20
 
@@ -31,7 +32,7 @@ def snapshot(database: Database) -> Generator[bytes, None, None]:
             name = f"copy_{uuid4().hex}"
             cursor.execute(f"ATTACH {literal(copy)} AS {name}")
             try:
-                cursor.execute(f"BEGIN; COPY FROM DATABASE store TO {name}; COMMIT")
+                cursor.execute(f"BEGIN; COPY FROM DATABASE db TO {name}; COMMIT")
                 cursor.execute(f"CHECKPOINT {name}")
             finally:
                 with cursor.cursor() as other:

@@ -1,6 +1,5 @@
 """Owns the file, lends cursors, and opens the file again after DuckDB has given up on it."""
 
-import json
 import logging
 import re
 import threading
@@ -14,24 +13,13 @@ from duckdb import DuckDBPyConnection
 
 from ..errors import CannotStart, Unavailable
 from .schema import migrate, supported_version
+from .sql import literal, mentioned
 
 log = logging.getLogger(__name__)
 
 _READERS = 4
 """Queries at one time. They share the memory limit, and more would only take turns."""
 _FAULTS = (duckdb.OperationalError, duckdb.FatalException, duckdb.InternalError)
-
-
-def literal(text: object) -> str:
-    """A string for the statements that take no parameter."""
-    return "'" + str(text).replace("'", "''") + "'"
-
-
-def from_json(argument: str, columns: object) -> str:
-    """A table from an argument that holds a JSON array of objects: the quickest way in."""
-    # Through `unnest`, or the planner would parse the text as a constant, several times slower.
-    rows = f"unnest(from_json_strict(text, {literal(json.dumps([columns]))}), max_depth := 2)"
-    return f"(SELECT {rows} FROM (SELECT unnest([{argument}]) AS text))"
 
 
 def _connect(path: Path, read_only: bool, memory_mib: int) -> DuckDBPyConnection:
@@ -48,7 +36,7 @@ def _connect(path: Path, read_only: bool, memory_mib: int) -> DuckDBPyConnection
     )
     try:
         options = "READ_ONLY" if read_only else "READ_WRITE"
-        connection.execute(f"ATTACH {literal(path)} AS store (TYPE duckdb, {options}); USE store")
+        connection.execute(f"ATTACH {literal(path)} AS db (TYPE duckdb, {options}); USE db")
     except BaseException:
         connection.close()
         raise
@@ -78,6 +66,8 @@ def verify(path: Path, called: str) -> int:
 
 
 class Database:
+    """The open file, migrated to this release's schema. Threads borrow cursors from it."""
+
     def __init__(self, path: Path, memory_mib: int = 512) -> None:
         self.path, self._memory_mib = path.expanduser().absolute(), memory_mib
         self._readers = threading.Semaphore(_READERS)
@@ -97,7 +87,7 @@ class Database:
 
     @contextmanager
     def cursor(self, keep: bool = False) -> Iterator[DuckDBPyConnection]:
-        """A connection for one thread. A fault of the disk or of memory becomes a 503.
+        """A connection for one thread. A fault of the disk or of memory raises `Unavailable`.
 
         The writer says `keep` to have the same one each time, until something fails.
         """
@@ -127,13 +117,13 @@ class Database:
             return cursor.execute(sql, mentioned(sql, arguments or {})).fetchall()
 
     def _new_cursor(self) -> DuckDBPyConnection:
-        return self._connection.cursor().execute("USE store")
+        return self._connection.cursor().execute("USE db")
 
     def _recover(self) -> None:
         # After a checkpoint has failed, as on a full disk, DuckDB refuses until it is reopened.
         while self._suspect and not self._closed:
             try:
-                self._connection.execute("FROM store.uwgpu_schema").fetchall()
+                self._connection.execute("FROM db.uwgpu_schema").fetchall()
                 self._suspect = False
             except duckdb.Error:
                 if self._lent:
@@ -151,7 +141,3 @@ class Database:
             self._closed = True
             if self._state.wait_for(lambda: not self._lent, timeout=5):
                 self._connection.close()
-
-
-def mentioned(sql: str, arguments: Mapping[str, object]) -> dict[str, object]:
-    return {name: arguments[name] for name in re.findall(r"\$(\w+)", sql)}

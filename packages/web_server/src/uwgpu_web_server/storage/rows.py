@@ -1,6 +1,7 @@
 """A run as rows, and rows as a run."""
 
 import hashlib
+import hmac
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +11,9 @@ from uuid import UUID
 from pydantic import TypeAdapter
 
 from uwgpu_api_types import Platform, Result, Run
+from uwgpu_api_types.http import UPLOADED_RUN_FIELDS
 
-from ..admission import Placement, Point
+from ..errors import Forbidden
 from .database import Database
 
 RESULT_COLUMNS = {
@@ -22,7 +24,6 @@ RESULT_COLUMNS = {
     "unchecked": "BOOLEAN",
     "resolved": "JSON",
     "status": "VARCHAR",
-    "message": "VARCHAR",
     "unit": "VARCHAR",
     "value": "DOUBLE",
     "amount": "DOUBLE",
@@ -32,13 +33,44 @@ RESULT_COLUMNS = {
     "timer": "VARCHAR",
     "stop_reason": "VARCHAR",
     "passes": "JSON",
+    "observed": "JSON",
+    "reason": "VARCHAR",
+    "work": "JSON",
+    "checked": "JSON",
+    "cache": "VARCHAR",
+    "cold_samples": "DOUBLE[]",
+    "warm_samples": "DOUBLE[]",
 }
-"""The fields of a result that are stored."""
+"""The fields of a result that are stored, and public.
+
+The table also has `message`, which only rows from before format 2 fill. It may quote source code.
+"""
 
 _RESULTS = TypeAdapter(list[Result])
 
 
+class PointRow(NamedTuple):
+    """A row of the `points` table: a ranking, and what the filters know of a result in it."""
+
+    benchmark: str
+    version: int
+    params: str
+    unchecked: bool
+    quick: bool
+    small: bool
+    """Whether it is a peak bandwidth on buffers that a cache may hold."""
+    sizes: str
+    """What each `auto` became, as JSON."""
+
+    @property
+    def ranking(self) -> tuple[str, int, str, bool]:
+        """Results are ranked against each other if this is equal."""
+        return self.benchmark, self.version, self.params, self.unchecked
+
+
 class PlatformRow(NamedTuple):
+    """A row of the `platforms` table: what results are filtered and grouped by."""
+
     device: str
     model_known: bool
     vendor: str
@@ -67,24 +99,37 @@ def hash_secret(secret: str) -> str:
 
 
 @dataclass(frozen=True)
+class Access:
+    """Whose runs a caller may delete, and read the messages of. By default, nobody's."""
+
+    secret_hash: str = ""
+    admin: bool = False
+
+    def require(self, secret_hash: str) -> None:
+        """Raises `Forbidden` unless the caller may act for the run that has this secret."""
+        if not (self.admin or hmac.compare_digest(self.secret_hash, secret_hash)):
+            raise Forbidden("this is not the run's secret", "Authorization")
+
+
+@dataclass(frozen=True)
 class NewRun:
     """A run ready to be written. Making it is the request's work, and not the writer's."""
 
     id: UUID
     secret_hash: str
     platform: PlatformRow
-    points: list[Point | None]
+    points: list[PointRow | None]
     header: str
     results: str
 
     @classmethod
-    def of(cls, run: Run, placements: Sequence[Placement], secret: str) -> "NewRun":
+    def of(cls, run: Run, points: list[PointRow | None], secret: str) -> "NewRun":
         return cls(
             run.id,
             hash_secret(secret),
             PlatformRow.of(run.platform),
-            [None if isinstance(placement, str) else placement for placement in placements],
-            run.model_dump_json(include={"schema_version", "id", "created_at", "platform"}),
+            points,
+            run.model_dump_json(include=set(UPLOADED_RUN_FIELDS)),
             _RESULTS.dump_json(run.results).decode(),
         )
 
@@ -96,6 +141,8 @@ class NewRun:
 
 @dataclass(frozen=True)
 class StoredRun:
+    """A run as the database has it."""
+
     number: int
     secret_hash: str
     run: Run
@@ -107,9 +154,12 @@ def _assemble(header: str, results: Sequence[object]) -> Run:
     return Run.model_validate({**json.loads(header), "results": results})
 
 
-def load(database: Database, run_id: UUID, only: Sequence[str] = ()) -> StoredRun | None:
+def load(
+    database: Database, run_id: UUID, only: Sequence[str] = (), with_messages: bool = False
+) -> StoredRun | None:
     """A stored run: whole, or with `only` the results of some benchmarks."""
-    fields = ", ".join(f"'{name}', {name}::{kind}" for name, kind in RESULT_COLUMNS.items())
+    columns = RESULT_COLUMNS | ({"message": "VARCHAR"} if with_messages else {})
+    fields = ", ".join(f"'{name}', {name}::{kind}" for name, kind in columns.items())
     with database.cursor() as cursor:
         cursor.begin()
         found = cursor.execute(

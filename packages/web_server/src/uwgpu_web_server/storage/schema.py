@@ -3,9 +3,9 @@
 from duckdb import DuckDBPyConnection
 
 from ..errors import CannotStart
+from .format_2 import to_format_2
 
-MIGRATIONS = [
-    """
+_FORMAT_1 = """
     CREATE TABLE uwgpu_schema (version INTEGER NOT NULL);
     INSERT INTO uwgpu_schema VALUES (0);
 
@@ -39,8 +39,14 @@ MIGRATIONS = [
         amount DOUBLE, samples DOUBLE[], throttled_samples DOUBLE[], cpu_samples DOUBLE[],
         timer VARCHAR, stop_reason VARCHAR, passes VARCHAR
     );
-    """,
-]
+"""
+
+
+def _create_tables(connection: DuckDBPyConnection) -> None:
+    connection.execute(_FORMAT_1)
+
+
+MIGRATIONS = [_create_tables, to_format_2]
 
 
 def supported_version(connection: DuckDBPyConnection) -> int:
@@ -63,6 +69,6 @@ def migrate(connection: DuckDBPyConnection) -> None:
     """Applies each missing migration, whole or not at all."""
     for version in range(supported_version(connection), len(MIGRATIONS)):
         connection.begin()
-        connection.execute(MIGRATIONS[version])
+        MIGRATIONS[version](connection)
         connection.execute("UPDATE uwgpu_schema SET version = ?", [version + 1])
         connection.commit()

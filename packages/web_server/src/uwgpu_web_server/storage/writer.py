@@ -13,13 +13,15 @@ from uuid import UUID
 
 from duckdb import ConstraintException, DuckDBPyConnection
 
-from ..admission import Point
-from ..errors import Refusal, Unavailable
-from .database import Database, from_json
-from .rows import RESULT_COLUMNS, NewRun, PlatformRow
+from ..errors import NotFound, Unavailable
+from .database import Database
+from .rows import RESULT_COLUMNS, Access, NewRun, PlatformRow, PointRow
+from .sql import from_json
 
 _BATCH_BYTES = 8 * 2**20
+"""A commit takes no further run once it has this much JSON, which bounds its memory."""
 _REMEMBERED = 50_000
+"""Rows of `platforms` or `points` whose numbers are read back into memory."""
 _SQL_TYPES = {str: "VARCHAR", int: "INTEGER", bool: "BOOLEAN"}
 
 _RUN_COLUMNS = {
@@ -57,8 +59,9 @@ class _Numbering:
     def forget(self) -> None:
         self._known.clear()
 
-    def learn(self, cursor: DuckDBPyConnection, rows: Iterable[Any]) -> dict[Any, int]:
-        if not 0 < len(self._known) < 2 * _REMEMBERED:
+    def number(self, cursor: DuckDBPyConnection, rows: Iterable[Any]) -> dict[Any, int]:
+        """Stores those of the rows that are new, and returns a table of numbers with them all."""
+        if not self._known or len(self._known) >= 2 * _REMEMBERED:
             latest = cursor.execute(self._latest, [_REMEMBERED]).fetchall()
             self._known = {row[1:]: row[0] for row in latest}
             self._last = latest[0][0] if latest else 0
@@ -72,13 +75,15 @@ class _Numbering:
 
 
 class Writer:
+    """Makes every change to the database. Uploads queue for its thread, and share commits."""
+
     def __init__(self, database: Database, queue: int) -> None:
         self._database = database
         self._room = threading.Semaphore(queue)
         self._queue: SimpleQueue[tuple[NewRun, Future[bool]] | None] = SimpleQueue()
         self._writing = threading.Lock()
         self._platforms = _Numbering("platforms", PlatformRow)
-        self._points = _Numbering("points", Point)
+        self._points = _Numbering("points", PointRow)
         ((last,),) = database.rows("SELECT coalesce(max(run), 0) FROM runs")
         self._numbers = itertools.count(last + 1)
         self._thread = threading.Thread(target=self._work, name="writer", daemon=True)
@@ -95,25 +100,24 @@ class Writer:
         finally:
             self._room.release()
 
-    def delete(self, run_id: UUID, secret_hash: str | None) -> None:
-        """Removes a run if it has this secret, or in any case if none is given."""
+    def delete(self, run_id: UUID, access: Access) -> None:
+        """Removes a run, and its platform if no other run has it."""
         with self._transaction() as cursor:
             found = cursor.execute(
                 "SELECT run, platform, secret_hash FROM runs WHERE id = ?", [run_id]
             ).fetchall()
-            if found and secret_hash in (None, found[0][2]):
-                number, platform, _ = found[0]
-                cursor.execute("DELETE FROM results WHERE run = ?", [number])
-                cursor.execute("DELETE FROM runs WHERE run = ?", [number])
-                cursor.execute(
-                    "DELETE FROM platforms WHERE id = ? AND id NOT IN (SELECT platform FROM runs)",
-                    [platform],
-                )
-                self._platforms.forget()
-                return
-        if found:
-            raise Refusal(403, "this is not the run's secret", "Authorization")
-        raise Refusal(404, "there is no such run", "id")
+        if not found:
+            raise NotFound("there is no such run", "id")
+        number, platform, secret_hash = found[0]
+        access.require(secret_hash)
+        with self._transaction() as cursor:
+            cursor.execute("DELETE FROM results WHERE run = ?", [number])
+            cursor.execute("DELETE FROM runs WHERE run = ?", [number])
+            cursor.execute(
+                "DELETE FROM platforms WHERE id = ? AND id NOT IN (SELECT platform FROM runs)",
+                [platform],
+            )
+            self._platforms.forget()
 
     def close(self) -> None:
         """Commits what is waiting."""
@@ -177,8 +181,8 @@ class Writer:
         return new
 
     def _insert(self, cursor: DuckDBPyConnection, new: dict[UUID, NewRun]) -> None:
-        platforms = self._platforms.learn(cursor, (run.platform for run in new.values()))
-        points = self._points.learn(cursor, (p for run in new.values() for p in run.points))
+        platforms = self._platforms.number(cursor, (run.platform for run in new.values()))
+        points = self._points.number(cursor, (p for run in new.values() for p in run.points))
         heads, bodies = [], []
         for run, number in zip(new.values(), self._numbers, strict=False):
             platform = platforms[run.platform]

@@ -1,48 +1,25 @@
-"""Which results are refused, which are only stored, and in which ranking the rest belong."""
+"""In which ranking a result belongs, or why it is stored without one."""
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
 
-from uwgpu import Benchmark, MiB, Size, UsageError, format_value
+from uwgpu import Benchmark, MiB, Size, UsageError
 from uwgpu.catalog.axes import AUTO
-from uwgpu_api_types import Result, Unit, Value
+from uwgpu_api_types import Result, Value
 from uwgpu_api_types.http import Entry, Filters, Unranked
 
-from .errors import Refusal
+from ..storage.rows import PointRow
 
 PEAK_BYTES = 128 * MiB
 """A peak bandwidth from less than this may be a cache's."""
+REPEAT = "another result of the run has the same parameters"
 
-# Each is several times what any GPU does from its registers and workgroup memory.
-_FASTEST: dict[Unit, float] = {
-    "B/s": 5e14,
-    "FLOP/s": 5e15,
-    "OP/s": 1e16,
-    "element/s": 1e14,
-    "dispatch/s": 1e9,
-    "s": 1e-10,
-}
-_FASTEST_MEMORY = 5e13
-_HOST_TRANSFERS = ("upload", "download")
+# Uploads repeat a few points endlessly, so placements are remembered, within these bounds.
 _REMEMBERED = 20_000
-REPEAT = "it repeats an earlier result of the run"
+_LONGEST_KEY = 1_000
 
-
-class Point(NamedTuple):
-    """A row of the `points` table. The first four fields name a ranking."""
-
-    benchmark: str
-    version: int
-    params: str
-    unchecked: bool
-    quick: bool
-    small: bool
-    sizes: str
-
-
-Placement = Point | str
+Placement = PointRow | str
 """Where a result is ranked, or the reason why it never is."""
 
 
@@ -51,50 +28,20 @@ def params_text(params: Mapping[str, Value]) -> str:
     return json.dumps(params, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
 
-def is_peak_bandwidth(benchmark: Benchmark) -> bool:
-    """Whether it claims the speed of device memory, which no cache curve or transfer does."""
-    return (
-        (benchmark.group, benchmark.unit) == ("memory", "B/s")
-        and not benchmark.curve
-        and benchmark.name not in _HOST_TRANSFERS
-    )
+class Placer:
+    """Places results in the rankings of the benchmarks that this server has."""
 
-
-class Admission:
-    def __init__(self, benchmarks: Mapping[str, Benchmark]) -> None:
-        self._benchmarks = benchmarks
-        self._peaks = {name for name, b in benchmarks.items() if is_peak_bandwidth(b)}
+    def __init__(self, benchmarks: Mapping[str, Benchmark], memory_peaks: Collection[str]) -> None:
+        self._benchmarks, self._peaks = benchmarks, memory_peaks
         self._placed: dict[tuple[object, ...], Placement] = {}
-
-    def admit(self, results: Sequence[Result]) -> list[Placement]:
-        """Places each result of an upload, or refuses the upload."""
-        for index, result in enumerate(results):
-            known, unit, value = self._benchmarks.get(result.benchmark), result.unit, result.value
-            if known and known.version == result.version and known.unit != unit:
-                complaint = f"{known.name} is measured in {known.unit}, not {unit}"
-                raise Refusal(422, complaint, f"results.{index}.unit")
-            in_memory = unit == "B/s" and result.benchmark in self._peaks
-            fastest = _FASTEST_MEMORY if in_memory else _FASTEST[unit]
-            if value is not None and (value < fastest if unit == "s" else value > fastest):
-                complaint = (
-                    f"amount and samples give {result.benchmark} {value:.3g} {unit}, which no "
-                    f"hardware reaches; the limit is {format_value(fastest, unit)}"
-                )
-                raise Refusal(422, complaint, f"results.{index}.value")
-        # One run has one say at each point, however often it repeats it.
-        placements, seen = [self.place(result) for result in results], set()
-        for index, placement in enumerate(placements):
-            if not isinstance(placement, str):
-                if placement in seen:
-                    placements[index] = REPEAT
-                seen.add(placement)
-        return placements
 
     def place(self, result: Result | Entry) -> Placement:
         """A result without a rate has a point too: it counts against that point's parameters."""
         if result.status == "unverified":
             return "the benchmark has no check, so its result is unverified"
-        # Uploads repeat a few points endlessly. The key holds the types, as True == 1 == 1.0.
+        if result.cache == "cold":
+            return "it was measured with cold caches, and the rankings are of warm ones"
+        # The key holds the types, as True == 1 == 1.0.
         params, resolved = result.params, result.resolved
         values = *params.values(), *resolved.values()
         key = (
@@ -114,7 +61,7 @@ class Admission:
             if len(self._placed) > _REMEMBERED:
                 self._placed.clear()
             placement = self._place(result)
-            if len(str(key)) < 1000:
+            if len(str(key)) < _LONGEST_KEY:
                 self._placed[key] = placement
         return placement
 
@@ -127,9 +74,13 @@ class Admission:
         params = _normal(benchmark, result.params)
         if params.keys() != benchmark.axes.keys() or len(params) != len(result.params):
             return "the parameters are not the benchmark's own axes in their normal form"
-        chosen = {name: v for name, v in result.resolved.items() if params.get(name) == AUTO != v}
+        chosen = {
+            name: value
+            for name, value in result.resolved.items()
+            if params.get(name) == AUTO and value != AUTO
+        }
         sizes = _normal(benchmark, chosen)
-        return Point(
+        return PointRow(
             benchmark.name,
             benchmark.version,
             params_text(params),
@@ -159,6 +110,27 @@ def _is_small(benchmark: Benchmark, settings: Mapping[str, Value], amount: float
     return measured is not None and measured < PEAK_BYTES
 
 
+def counted_points(
+    results: Sequence[Result], placements: Sequence[Placement]
+) -> list[PointRow | None]:
+    """The point at which each result of a run counts, or None. A run counts once in a ranking.
+
+    Of several results in one ranking, the first that the default filters would show counts.
+    """
+    preferred = sorted(
+        (result.value is None, point.quick, point.small, index, point)
+        for index, (result, point) in enumerate(zip(results, placements, strict=True))
+        if not isinstance(point, str)
+    )
+    counted: list[PointRow | None] = [None] * len(results)
+    taken = set()
+    for *_, index, point in preferred:
+        if (ranking := point.ranking) not in taken:
+            taken.add(ranking)
+            counted[index] = point
+    return counted
+
+
 def why_unranked(
     result: Result | Entry, placement: Placement, software: bool, filters: Filters
 ) -> str | None:
@@ -177,11 +149,16 @@ def why_unranked(
 
 
 def unranked(
-    results: Sequence[Result], placements: Sequence[Placement], software: bool
+    results: Sequence[Result],
+    placements: Sequence[Placement],
+    counted: Sequence[PointRow | None],
+    software: bool,
 ) -> list[Unranked]:
     """What the reply to an upload says about results outside the default rankings."""
     default, places = Filters(), defaultdict(list)
     for index, (result, placement) in enumerate(zip(results, placements, strict=True)):
         if reason := why_unranked(result, placement, software, default):
             places[reason].append(index)
+        elif not counted[index]:
+            places[REPEAT].append(index)
     return [Unranked(reason=reason, results=found) for reason, found in places.items()]

@@ -1,14 +1,16 @@
-"""Where values stand among everyone's results."""
+"""The positions of given values in their rankings."""
 
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from uwgpu import Benchmark
+from uwgpu_api_types import lower_is_better
 from uwgpu_api_types.http import Filters, Rank
 
-from ..admission import Placement
-from ..storage.database import Database, from_json
+from ..storage.database import Database
+from ..storage.sql import from_json
+from .placement import Placement
 from .scope import Scope
 
 MAX_REPEATS = 8
@@ -24,7 +26,7 @@ _ASKED = {
 }
 
 
-def ranks(
+def find_ranks(
     database: Database,
     benchmarks: Mapping[str, Benchmark],
     values: Sequence[tuple[Placement, float | None]],
@@ -37,12 +39,12 @@ def ranks(
         if isinstance(point, str):
             answers.append(Rank(reason=point))
             continue
-        repeats[point[:4]] += 1
-        if repeats[point[:4]] > MAX_REPEATS:
+        repeats[point.ranking] += 1
+        if repeats[point.ranking] > MAX_REPEATS:
             answers.append(Rank(reason=f"only {MAX_REPEATS} results of one point are placed"))
             continue
         answers.append(Rank(position=1, out_of=1))
-        asked.append(dict(zip(_ASKED, (place, *point[:4], value), strict=True)))
+        asked.append(dict(zip(_ASKED, (place, *point.ranking, value), strict=True)))
     if not asked:
         return answers
     scope = Scope.of(filters)
@@ -59,7 +61,7 @@ def ranks(
     ):
         point, _ = values[place]
         assert not isinstance(point, str)
-        latency = benchmarks[point.benchmark].unit == "s"
+        latency = lower_is_better(benchmarks[point.benchmark].unit)
         faster, slower = (below, above) if latency else (above, below)
         answers[place] = Rank(position=faster + 1, out_of=others + 1, beats=slower / others)
     return answers

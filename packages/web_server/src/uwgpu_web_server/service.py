@@ -1,0 +1,86 @@
+"""What the server does, apart from HTTP: it takes runs, deletes them and answers queries."""
+
+import hmac
+import threading
+from collections.abc import Callable, Mapping
+from uuid import UUID
+
+from uwgpu import Benchmark
+from uwgpu.catalog import registry
+from uwgpu.catalog.declarations import MemoryPeak
+from uwgpu_api_types import Run
+from uwgpu_api_types.http import Receipt, Unranked, public_fields, run_page
+
+from .errors import Conflict, Unavailable
+from .rankings import Queries
+from .rankings.cache import Cache
+from .rankings.placement import Placer, counted_points, unranked
+from .rankings.plausibility import check_plausible
+from .rankings.questions import parse_id
+from .settings import Settings
+from .storage.database import Database
+from .storage.rows import Access, NewRun, load
+from .storage.writer import Writer
+
+
+class Service:
+    """Joins the rankings to the storage. The API changes runs only through this."""
+
+    def __init__(self, settings: Settings, benchmarks: Mapping[str, Benchmark]) -> None:
+        self.database = Database(settings.db, settings.memory_mib)
+        self._benchmarks = benchmarks
+        self._memory_peaks = {peak.name for peak in registry.declared(MemoryPeak)}
+        self._placer = Placer(benchmarks, self._memory_peaks)
+        self._cache = Cache(settings.cache_seconds)
+        self._writer = Writer(self.database, settings.queue)
+        self.queries = Queries(self.database, benchmarks, self._placer, self._cache)
+        self.parsing = threading.Lock()
+        """Held while a request's body is in memory as objects, which take many times its size.
+
+        Parsing holds the GIL anyway. Threads that wait here instead leave it to the writer
+        sooner, so that a commit overlaps the parsing of the next runs.
+        """
+
+    def add(self, read: Callable[[], Run], secret: str) -> tuple[bool, Receipt]:
+        """Reads and commits a run, unless it is stored already. Says whether it was new."""
+        with self.parsing:
+            new, left_out = self._prepare(read(), secret)
+        owned = created = self._writer.add(new)
+        if not created:
+            with self.parsing:
+                owned = self._check_repeat(new)
+        self._cache.note_upload()
+        return created, Receipt(
+            id=new.id,
+            url=run_page(new.id),
+            secret=secret if owned else None,
+            results=len(new.points),
+            ranked=len(new.points) - sum(len(group.results) for group in left_out),
+            unranked=left_out,
+        )
+
+    def _prepare(self, run: Run, secret: str) -> tuple[NewRun, list[Unranked]]:
+        check_plausible(run.results, self._benchmarks, self._memory_peaks)
+        placements = [self._placer.place(result) for result in run.results]
+        counted = counted_points(run.results, placements)
+        new = NewRun.of(run, counted, secret)
+        return new, unranked(run.results, placements, counted, new.platform.software)
+
+    def _check_repeat(self, new: NewRun) -> bool:
+        """Raises `Conflict` unless the stored run is this one. Says whether the sender owns it."""
+        stored = load(self.database, new.id)
+        if stored is None:
+            raise Unavailable("a run of this id was being deleted; try again", 1)
+        # Releases differ in how much text they send, so only what all of them send is compared.
+        if public_fields(stored.run) != public_fields(new.as_run()):
+            raise Conflict("a run of this id is stored, with other content", "id")
+        # Anyone can fetch a run and send it again, so a repeat proves nothing by itself.
+        return hmac.compare_digest(stored.secret_hash, new.secret_hash)
+
+    def delete(self, run_id: UUID | str, access: Access) -> None:
+        self._writer.delete(parse_id(run_id), access)
+        self._cache.clear()
+
+    def close(self) -> None:
+        self._writer.close()
+        self.database.close()
