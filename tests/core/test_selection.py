@@ -69,6 +69,38 @@ def test_a_shape_has_one_normal_form(given):
     assert values("convolution", "workgroup", given) == ["16x16"]
 
 
+@pytest.mark.parametrize(
+    ("target", "axis", "given"),
+    [
+        ("matmul", "n", "1,024"),
+        ("matmul", "n", ["1", " 024"]),
+        ("read-bandwidth", "size", "1,024KiB"),
+        ("read-bandwidth", "workgroup", "1,024"),
+        ("convolution", "workgroup", "1,024"),
+        ("convolution", "workgroup", ["1,024"]),
+        ("roofline", "intensity", "1,000"),
+    ],
+)
+def test_a_comma_that_groups_digits_is_refused(target, axis, given):
+    with pytest.raises(UsageError, match="leading zero, and a comma separates values"):
+        values(target, axis, given)
+
+
+def test_other_commas_and_zeros_stay_as_they_are():
+    assert values("matmul", "n", "064") == [64]
+    assert values("roofline", "intensity", "1,0.5") == [1, 0.5]
+    assert uwgpu.Count(1, minimum=0).parse_all("1,0,256") == [1, 0, 256]
+    assert uwgpu.Choice("01", "10").parse_all("10,01") == ["10", "01"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("first_line", ["", "# µ\n"])
+def test_a_kernel_that_is_not_utf_8_is_named(tmp_path, encoding, first_line):
+    (tmp_path / "own.py").write_text(first_line + FILE, encoding=encoding)
+    with pytest.raises(UsageError, match=r"^cannot read \S+own.py: it is not UTF-8; save it"):
+        select([tmp_path / "own.py"])
+
+
 def test_lists_multiply_and_sweeps_have_their_declared_size():
     assert len(select(["read-bandwidth"], {"size": "1MiB,2MiB,2^20", "workgroup": "8,16,32"})) == 6
     assert len(select(["membw-grid-stride"], sweep=True)) == 768

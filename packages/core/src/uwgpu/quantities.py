@@ -11,6 +11,13 @@ from .errors import UsageError
 
 KiB, MiB, GiB = 2**10, 2**20, 2**30
 
+USUAL_RATES = ("B/s", "FLOP/s", "OP/s", "element/s", "dispatch/s")
+"""The units of rates that have a fixed spelling. An author may count anything else."""
+_SYMBOLS = ("B/s", "FLOP/s", "OP/s", "s")
+"""The units that a prefix joins directly. All others are words."""
+_PREFIXES = {-4: "p", -3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G", 4: "T", 5: "P"}
+"""By their power of 1,000."""
+
 _NUMBER = re.compile(
     r"""(?: (?P<base>\d{1,4}) \s* (?:\^|\*\*) \s* (?P<power>\d{1,2})
           | (?P<plain>[-+]? (?:\d{1,30}\.?\d{0,30}|\.\d{1,30}) (?:e[-+]?\d{1,2})?) )
@@ -50,15 +57,16 @@ def parse_percent(text: str) -> float:
 
 
 def format_value(value: float, unit: str) -> str:
-    """Three digits with a decimal prefix: `3.02 TB/s`, `2.21 µs`, `113 k dispatch/s`."""
+    """Three digits with a decimal prefix: `3.02 TB/s`, `2.21 µs`, `113 k token/s`."""
     value = float(f"{value:.3g}")
-    power = min(max(math.floor(math.log10(abs(value)) / 3), -4), 5) if value else 0
-    power = min(power, 0) if lower_is_better(unit) else max(power, 0)
+    power = math.floor(math.log10(abs(value)) / 3) if value else 0
+    # A time is never given in kiloseconds, nor a rate in millibytes a second.
+    lowest, highest = (min(_PREFIXES), 0) if lower_is_better(unit) else (0, max(_PREFIXES))
+    power = min(max(power, lowest), highest)
     scaled = value / 1000**power
     digits = f"{scaled:.0f}" if abs(scaled) > 99.99 else f"{scaled:#.3g}"
-    prefix = "pnµm kMGTP"[power + 4].strip()
-    gap = " " if prefix and unit in ("element/s", "dispatch/s") else ""
-    return f"{digits} {prefix}{gap}{unit}"
+    gap = " " if power and unit not in _SYMBOLS else ""
+    return f"{digits} {_PREFIXES[power]}{gap}{unit}"
 
 
 def format_bytes(size: int) -> str:

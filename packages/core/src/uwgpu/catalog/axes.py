@@ -19,6 +19,16 @@ def fold_name(name: object) -> str:
     return re.sub(r"[-_\s]", "", str(name)).lower()
 
 
+def _refuse_digit_groups(items: Sequence[object]) -> None:
+    """A leading zero in a list shows that its comma was meant to group digits, as in `1,024`."""
+    for item in items:
+        if len(items) > 1 and isinstance(item, str) and re.match(r"\s*0\d", item):
+            raise UsageError(
+                f"{item.strip()[:80]!r} has a leading zero, and a comma separates values: write "
+                "1024 or 1_024, not 1,024"
+            )
+
+
 @dataclass(frozen=True)
 class Auto:
     """A default that the harness grows, by doubling, from `start` to at most `limit`."""
@@ -54,7 +64,10 @@ class Axis(ABC):
         """The distinct values of a list, of comma-separated text, or of one value."""
         if isinstance(given, str):
             given = given.split(",")
-        values = [self.parse(v) for v in (given if isinstance(given, Iterable) else [given])]
+        items = list(given) if isinstance(given, Iterable) else [given]
+        if not isinstance(self, Choice):
+            _refuse_digit_groups(items)
+        values = [self.parse(item) for item in items]
         if not values:
             raise UsageError("no value was given")
         return list(dict.fromkeys(values))
@@ -163,6 +176,7 @@ class Workgroup(Axis):
         if self._optional and fold_name(given) == AUTO:
             return AUTO
         parts = given if isinstance(given, tuple | list) else re.split("[,xX×]", str(given))
+        _refuse_digit_groups(parts)
         shape = [parse_integer(str(part)) for part in parts]
         if len(shape) > 3 or not all(1 <= side <= 2**31 for side in shape):
             raise UsageError(f"{given} is not a workgroup shape, such as 256 or 16x16")

@@ -93,9 +93,11 @@ def load_file(path: str | Path) -> list[Benchmark]:
     _load_installed()
     file = Path(path).resolve()
     try:
-        source = file.read_bytes()
+        source = importlib.util.decode_source(file.read_bytes())
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except (UnicodeDecodeError, SyntaxError):  # The latter, for such bytes in the first two lines.
+        raise UsageError(f"cannot read {path}: it is not UTF-8; save it as UTF-8") from None
     module = ModuleType(f"uwgpu_file_{hashlib.sha256(bytes(file)).hexdigest()[:12]}")
     module.__file__ = str(file)
     sys.modules[module.__name__] = module
