@@ -251,3 +251,14 @@ def test_headlines_put_ceilings_first_and_pass_over_the_cache():
         ("f32 peak", "1.00 MFLOP/s", "flops-f32-vec4"),
         ("mine", "1.00 MB/s (unverified)", ""),
     ]
+
+
+def test_a_cold_value_shares_no_line_with_a_warm_one():
+    results = [
+        result(seconds, params={"n": n}, cache=cache, cold_samples=[2])
+        for seconds, cache in ((1, "warm"), (2, "cold"))
+        for n in (1, 2)
+    ]
+    (chart,) = charts(run(*results))
+    assert [mark.series for mark in chart.figure.marks] == ["warm", "warm", "cold", "cold"]
+    assert "2 from buffers that may be cached" in chart.figure.notes

@@ -30,9 +30,16 @@ class Mark:
     def __post_init__(self) -> None:
         self.origin = self.run
 
+    @property
+    def line_id(self) -> str:
+        """Equal for the marks of one panel that are joined."""
+        return f"{self.series}\n{self.run}\n{self.line}"
+
 
 @dataclass
 class Figure:
+    """A plot with its marks, its axes' quantities and its notes, ready to be drawn."""
+
     plot: Plot
     x: Quantity
     y: Quantity
@@ -53,7 +60,7 @@ class Figure:
     def reading(self, mark: Mark) -> str:
         """A mark's height in words."""
         text = format_value(mark.y, self.y.unit) if self.y.measured else f"{mark.y:g}"
-        return text + (" (unverified)" if mark.result.status == "unverified" else "")
+        return f"{text} (unverified)" if mark.result.status == "unverified" else text
 
 
 def read(result: Result, channel: str) -> Value | None:

@@ -8,7 +8,7 @@ from uwgpu_api_types import Plot, Result, Unit, Value
 from ...results import format_outcome
 from ..text import is_number
 from .figure import TIMES, Figure, Mark, quantity, read
-from .series import determines, separate
+from .series import assign_series, determines
 
 
 def lay_out(
@@ -36,10 +36,11 @@ def lay_out(
     figure.landmarks = _landmarks(plot, runs, unit)
     if owner not in plot.title.lower() and "benchmark" not in (plot.x, plot.series, plot.facet):
         figure.notes.append(owner)
-    separate(figure, list(runs))
+    assign_series(figure, list(runs))
     drawn = {mark.result.benchmark for mark in marks}
     reasons = [f"{count} {why}" for why, count in absent.items()]
-    if reasons := reasons + [name for name in plot.also if name not in drawn]:
+    reasons += [name for name in plot.also if name not in drawn]
+    if reasons:
         figure.notes.append(f"Not drawn: {', '.join(reasons)}")
     return figure
 
@@ -90,11 +91,11 @@ def _landmarks(
 
 
 def _landmark(plot: Plot, run: str, result: Result, unit: Unit) -> Mark | None:
-    if not result.stats or not is_number(x := read(result, plot.x)):
+    """Another benchmark's result on this plot. On a roofline, its stated FLOP give its height."""
+    x = read(result, plot.x)
+    if not result.stats or x is None or not is_number(x):
         return None
-    assert x is not None
     flop = result.work.flop if result.work else None
-    if (unit, plot.y) == ("FLOP/s", "value") and result.unit != unit and is_number(flop):
-        assert flop is not None
-        return Mark(result, run, x, float(flop) / result.stats.min)
+    if (unit, plot.y) == ("FLOP/s", "value") and result.unit != unit and flop:
+        return Mark(result, run, x, flop / result.stats.min)
     return _place(plot, run, result, unit)

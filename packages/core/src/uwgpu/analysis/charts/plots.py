@@ -11,8 +11,8 @@ from ..text import by_benchmark, is_number, label_runs, one_line, varying
 from .figure import Figure, Mark, quantity
 from .placement import lay_out
 from .scales import Spec
-from .series import determines, finish
-from .vega import specify
+from .series import add_notes_and_lines, determines
+from .vega import vega_lite_spec
 
 _Runs: TypeAlias = Mapping[str, Mapping[str, list[Result]]]
 
@@ -25,12 +25,15 @@ _TITLES: dict[Unit, str] = {
     "dispatch/s": "Dispatches",
     "s": "Latency: shorter is better",
 }
-_WIDE = 16
-"""The ratio of largest to smallest from which an undeclared axis is logarithmic."""
+_LOG_X, _LOG_Y = 8, 256
+"""The ratios of largest to smallest from which the axes of a default plot are logarithmic."""
+_NARROWEST = 300
 
 
 @dataclass(frozen=True)
 class Chart:
+    """One chart, which can be laid out for any width."""
+
     benchmark: str | None
     """The benchmark whose plot this is; None for bars that set several side by side."""
     figure: Figure
@@ -41,7 +44,7 @@ class Chart:
 
     def spec(self, width: int = 720) -> Spec:
         """Vega-Lite 6.4, as JSON data, laid out for `width` pixels (300 or more)."""
-        return specify(self.figure, max(width, 300))
+        return vega_lite_spec(self.figure, max(width, _NARROWEST))
 
 
 def charts(
@@ -94,8 +97,8 @@ def default_plot(benchmark: str, results: Sequence[Result]) -> Plot | None:
         x=x,
         series=others[0] if others else None,
         mark="line" if numeric else "bar",
-        log_x=x in numeric and 0 < min(numeric[x]) * _WIDE / 2 <= max(numeric[x]),
-        log_y=bool(numeric) and max(values) > min(values) * _WIDE**2,
+        log_x=x in numeric and 0 < min(numeric[x]) * _LOG_X <= max(numeric[x]),
+        log_y=bool(numeric) and max(values) > min(values) * _LOG_Y,
     )
 
 
@@ -125,10 +128,9 @@ def _side_by_side(
     for unit, marks in bars.items():
         marks.sort(key=lambda mark: list(runs).index(mark.run))
         x, y = (quantity(channel, unit, byte_axes) for channel in ("benchmark", "value"))
-        figure = Figure(
-            Plot(title=_TITLES[unit], x="benchmark", mark="bar"), x, y, byte_axes, marks
-        )
+        plot = Plot(title=_TITLES.get(unit, f"Rates in {unit}"), x="benchmark", mark="bar")
+        figure = Figure(plot, x, y, byte_axes, marks)
         if not determines((mark.x for mark in marks), (mark.result.amount for mark in marks)):
             figure.notes.append("sizes differ between runs")
-        finish(figure, list(runs))
+        add_notes_and_lines(figure, list(runs))
         yield Chart(None, figure)

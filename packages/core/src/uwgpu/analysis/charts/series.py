@@ -1,13 +1,19 @@
 """Tells a figure's marks apart, so that no line joins results that differ in more than x."""
 
+import itertools
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 
 from uwgpu_api_types import Plot, Result, Value
 
 from ...quantities import format_setting
-from ..text import one_line, value_order, varying
+from ..text import caveats, one_line, value_order, varying
 from .figure import Figure, Mark, read
+
+_OPPOSITES = {"quick": "full size", "unchecked": "checked", "cold": "warm"}
+"""The caveats that make a result another quantity, each with the word for results without it."""
+_NOTES = {"wall clock": "timed by the wall clock", "cached": "from buffers that may be cached"}
+"""The caveats that only get a note under the title."""
 
 
 def determines(causes: Iterable[Hashable], effects: Iterable[Hashable]) -> bool:
@@ -17,32 +23,38 @@ def determines(causes: Iterable[Hashable], effects: Iterable[Hashable]) -> bool:
 
 
 def _free_axes(plot: Plot, marks: Sequence[Mark]) -> list[str]:
-    """The axes that are on no channel, and that x does not stand for."""
+    """The axes that the plot does not show, so that results may differ in them unseen.
+
+    Where x is no axis itself but follows from one, as an intensity follows from `n`, that axis
+    counts as shown. If several axes vary and none alone fixes x, it is the one with most values.
+    """
     results = [mark.result for mark in marks]
     axes = dict.fromkeys(name for result in results for name in result.params)
     free = [name for name in axes if name not in (plot.x, plot.y, plot.series, plot.facet)]
     if plot.x in axes or plot.x == "benchmark":
         return free
-    # A derived x moves with an axis: the one that fixes it, or else the longest.
     moving = [name for name in varying(results) if name in free]
     xs = [mark.x for mark in marks]
     fixing = [name for name in moving if determines((r.params.get(name) for r in results), xs)]
-    return [name for name in free if [name] != (fixing or moving)[:1]]
+    if behind_x := fixing or moving:
+        free.remove(behind_x[0])
+    return free
 
 
-def separate(figure: Figure, runs: Sequence[str]) -> None:
+def assign_series(figure: Figure, runs: Sequence[str]) -> None:
     """Gives marks their series and panel, so that a line joins only what differs in x alone."""
     plot, marks = figure.plot, figure.marks
     free = _free_axes(plot, marks)
-    series, facet = [[name] if name else [] for name in (plot.series, plot.facet)]
+    series = [plot.series] if plot.series else []
+    facet = [plot.facet] if plot.facet else []
     several = len({mark.result.benchmark for mark in marks}) > 1
     if several and "benchmark" not in (plot.x, plot.series, plot.facet):
-        (facet if series else series).append("benchmark")
+        _add_to_channel(["benchmark"], series, facet)
     groups = [(m.run, *(read(m.result, name) for name in series + facet)) for m in marks]
     if plot.x == "benchmark":
         groups = [(*group, mark.x) for group, mark in zip(groups, marks, strict=True)]
     split = [n for n in free if not determines(groups, (m.result.params.get(n) for m in marks))]
-    (facet if series else series).extend(split)
+    _add_to_channel(split, series, facet)
 
     def name_each(names: Sequence[str], bare: bool) -> tuple[list[str], list[int]]:
         """Each mark's label for these axes, and the marks' positions in the labels' order."""
@@ -58,11 +70,19 @@ def separate(figure: Figure, runs: Sequence[str]) -> None:
     panel_labels, panel_order = name_each(facet, bare=False)
     for mark, name, panel in zip(marks, series_labels, panel_labels, strict=True):
         mark.series, mark.panel = name, panel
-    _disclose(figure, [name for name in free if name not in split])
-    finish(figure, runs)
+    _state_unshown_axes(figure, [name for name in free if name not in split])
+    add_notes_and_lines(figure, runs)
     figure.legend = series[0] if len(series) == 1 else ""
     figure.panels = list(dict.fromkeys(marks[index].panel for index in panel_order))
     figure.marks = [marks[index] for index in series_order]
+
+
+def _add_to_channel(names: Sequence[str], series: list[str], facet: list[str]) -> None:
+    """Further axes get their own colours, or their own panels if colour is taken."""
+    if series:
+        facet.extend(names)
+    else:
+        series.extend(names)
 
 
 def _identity(result: Result, name: str, split: Collection[str]) -> Value | None:
@@ -87,16 +107,16 @@ def _resolve_auto(
 
 
 def _name(values: Mapping[str, Value | None], byte_axes: Collection[str], bare: bool) -> str:
-    words = [
-        ("" if bare or name == "benchmark" else f"{name}=")
-        + format_setting(value, name in byte_axes)
-        for name, value in values.items()
-        if value is not None
-    ]
+    """A label such as `size=1MiB workgroup=64`. If it is `bare`, the legend names its one axis."""
+    words = []
+    for name, value in values.items():
+        if value is not None:
+            text = format_setting(value, name in byte_axes)
+            words.append(text if bare or name == "benchmark" else f"{name}={text}")
     return one_line(" ".join(words))
 
 
-def _disclose(figure: Figure, names: Sequence[str]) -> None:
+def _state_unshown_axes(figure: Figure, names: Sequence[str]) -> None:
     """States the axes that split no line: once if fixed, or else beside what they follow."""
     fixed = []
     for name in names:
@@ -119,39 +139,46 @@ def _disclose(figure: Figure, names: Sequence[str]) -> None:
         figure.notes.append(", ".join(fixed))
 
 
-def finish(figure: Figure, runs: Sequence[str]) -> None:
+def add_notes_and_lines(figure: Figure, runs: Sequence[str]) -> None:
     """What every figure needs once its marks have their series. `runs` are all that were given."""
-    _state_flags(figure)
+    _state_caveats(figure)
     _number_repeats(figure)
     figure.runs = {mark.run: runs.index(mark.origin) for mark in figure.marks + figure.landmarks}
     if len(figure.runs) == 1 < len(runs):
         figure.notes.append(f"only in {figure.marks[0].run}")
 
 
-def _state_flags(figure: Figure) -> None:
-    """Says what is unverified, quick or unchecked: in a note for all, or else in the labels."""
+def _state_caveats(figure: Figure) -> None:
+    """Says which results are unverified or have a caveat, and keeps unlike ones off one line."""
     marks = figure.marks
-    flags = {
-        ("unverified", "verified"): [mark.result.status == "unverified" for mark in marks],
-        ("--quick", "full size"): [mark.result.quick for mark in marks],
-        ("--unchecked", "checked"): [mark.result.unchecked for mark in marks],
-    }
-    for (flag, opposite), has in flags.items():
-        if all(has):
-            figure.notes.append(flag)
-        elif any(has):
-            if determines((mark.run for mark in marks), has):
-                runs = {mark.run for mark, it in zip(marks, has, strict=True) if it}
-                for mark in marks + figure.landmarks:
-                    mark.run += f" ({flag})" * (mark.run in runs)
-            else:
-                for mark, it in zip(marks, has, strict=True):
-                    if mark.series:
-                        mark.series += f" ({flag})" * it
-                    else:
-                        mark.series = flag if it else opposite
-    if figure.plot.y == "value" and (walls := sum(m.result.timer == "cpu" for m in marks)):
-        figure.notes.append(f"{'' if walls == len(marks) else f'{walls} '}timed by the wall clock")
+    found = [caveats(mark.result) for mark in marks]
+    _label_some(figure, [m.result.status == "unverified" for m in marks], "unverified", "verified")
+    for caveat, opposite in _OPPOSITES.items():
+        _label_some(figure, [caveat in each for each in found], caveat, opposite)
+    for caveat, note in _NOTES.items():
+        count = sum(caveat in each for each in found)
+        if count and figure.plot.y == "value":
+            figure.notes.append(note if count == len(marks) else f"{count} {note}")
+
+
+def _label_some(figure: Figure, applies: Sequence[bool], word: str, opposite: str) -> None:
+    """Puts a word where it applies: in a note if to all marks, else on their runs or series."""
+    marks = figure.marks
+    if not any(applies):
+        return
+    if all(applies):
+        figure.notes.append(word)
+    elif determines((mark.run for mark in marks), applies):
+        runs = {mark.run for mark in itertools.compress(marks, applies)}
+        for mark in marks + figure.landmarks:
+            if mark.run in runs:
+                mark.run += f" ({word})"
+    else:
+        for mark, has_it in zip(marks, applies, strict=True):
+            if not mark.series:
+                mark.series = word if has_it else opposite
+            elif has_it:
+                mark.series += f" ({word})"
 
 
 def _number_repeats(figure: Figure) -> None:
