@@ -13,6 +13,7 @@ from support.cli import uwgpu
 from support.runs import grid, result, run, saved
 from uwgpu import Plot, UsageError
 from uwgpu.analysis import described, headlines
+from uwgpu_api_types import Checked
 from uwgpu_cli.commands.report import report
 
 ODD = "</script><img src=x onerror=alert(1)>'\"\\ {{7*7}} \x1b"
@@ -116,7 +117,38 @@ def test_markdown_has_headlines_portrait_and_results(tmp_path):
     text = (tmp_path / "a.md").read_text(encoding="utf-8")
     assert "| f32 matmul | 1.00 MFLOP/s | matmul |" in text
     assert "| Subgroup size | 32 threads |" in text
-    assert "| subgroup-ops | subgroup_size=32 | 1.00 MB/s | 1.00 s | 1.00 s | 3 |" in text
+    assert "| subgroup-ops | 1.00 MB/s | 1.00 s | 1.00 s | 3 | observed subgroup_size=32 |" in text
+
+
+def test_every_format_has_both_figures_the_checks_and_all_samples(tmp_path):
+    cached = result(
+        [1e-3, 1e-3],
+        params={"cache": "µ", "run": 1},
+        throttled_samples=[4e-3] * 3,
+        cache="warm",
+        cold_samples=[2e-3],
+        checked=Checked(elements=250, of=1000, iterations=4),
+        observed={"lanes": 32},
+    )
+    failed = Checked(elements=8, of=8, iterations=20, failed=3)
+    flaky = result(status="wrong", reason="intermittent", checked=failed)
+    files = saved(tmp_path, a=run(cached, flaky))
+    for kind in ("md", "html", "csv"):
+        report(files, tmp_path / f"a.{kind}")
+    for kind in ("md", "html"):
+        text = (tmp_path / f"a.{kind}").read_text(encoding="utf-8")
+        assert "cached 1.00 GB/s (the value), cold 500 MB/s; observed lanes=32" in text
+        assert "25% x4" in text
+        assert "4.00 ms" in text  # The median.
+        assert "3 of the iterations of --verify failed; the output is wrong in some" in text
+    with (tmp_path / "a.csv").open(encoding="utf-8", newline="") as file:
+        first, second = csv.DictReader(file)
+    wanted = {"cache": "warm", "param_cache": "µ", "run": "a", "param_run": "1", "samples": "5"}
+    wanted |= {"cold_value": "500000000.0", "warm_value": "1000000000.0", "observed_lanes": "32"}
+    assert first.items() >= wanted.items()
+    assert float(first["stddev_seconds"]) == pytest.approx(1.643e-3, rel=1e-3)
+    assert second["failed_iterations"] == "3"
+    assert second["message"] == "the output is wrong in some iterations only"
 
 
 def test_without_the_renderer_only_plots_are_missing(odd, tmp_path, monkeypatch):

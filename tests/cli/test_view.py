@@ -4,11 +4,13 @@ import io
 import re
 import time
 
+import pytest
 from rich.console import Console
 
 from uwgpu import Benchmark, Count, Platform, Result, select
 from uwgpu.measurement.events import Cooldown, Finished, Opened, Sampled, Started, Working
-from uwgpu_api_types import PassTime
+from uwgpu_api_types import Checked, PassTime
+from uwgpu_cli.live.table import Table
 from uwgpu_cli.live.view import View
 
 SUBJECT = Benchmark(lambda device: [], "subject", "B/s", {"n": Count(1)})
@@ -24,7 +26,7 @@ class Screen:
 
     def finish(self, index, **more):
         facts = {"unit": "B/s", "amount": 3.02e9, "samples": [1e-3, 1.1e-3], "timer": "gpu"}
-        result = Result(benchmark="subject", status="ok", **facts | more)
+        result = Result(benchmark="subject", **{"status": "ok"} | facts | more)
         self.view.add(Finished(index=index, result=result))
 
     def rows(self):
@@ -77,6 +79,41 @@ def test_passes_the_wall_clock_and_cooldowns_are_told():
     assert up.split() == ["pass", "up", "300", "µs", "75%"]
     assert down.split() == ["pass", "down", "100", "µs", "25%"]
     assert "pausing for 3 s" in screen.progress.getvalue()
+
+
+def test_the_cache_the_checks_and_what_was_observed_are_told():
+    screen = Screen(3)
+    some = Checked(elements=16384, of=2**20, iterations=3)
+    screen.finish(0, cache="warm", cold_samples=[2e-3], checked=some, observed={"lanes": 32})
+    nearly = Checked(elements=2**20 - 1, of=2**20, iterations=1)
+    screen.finish(1, cache="cold", cold_samples=[1e-3], warm_samples=[5e-4], checked=nearly)
+    flaky = Checked(elements=8, of=8, iterations=100, failed=7)
+    screen.finish(2, status="wrong", reason="intermittent", checked=flaky)
+    assert [" ".join(line.split()) for line in screen.results.getvalue().splitlines()[4:]] == [
+        "subject 3.02 TB/s 1.00 ms 6.7% 2 1.5% x3 n=1",
+        "cached 3.02 TB/s (the value), cold 1.51 TB/s",
+        "observed lanes=32",
+        "subject 3.02 TB/s 1.00 ms 6.7% 2 99% x1 n=2",
+        "cached 6.04 TB/s, cold 3.02 TB/s (the value)",
+        "subject wrong all x100 n=3",
+        "the output is wrong in some iterations only",
+        "7 of the iterations of --verify failed",
+    ]
+
+
+@pytest.mark.parametrize("width", [80, 100])
+def test_every_built_in_row_fits_the_terminal_and_loses_no_setting(width):
+    points = select(["all"])
+    table, unbounded = Table(points, width), Table(points, None)
+    assert len(table.header()) <= width
+    facts = {"status": "ok", "amount": 1e9, "samples": [1e-3, 9e-3], "timer": "cpu"}
+    facts |= {"checked": Checked(elements=1, of=2**30, iterations=3), "message": "word " * 50}
+    for point in points:
+        result = Result(benchmark=point.benchmark.name, unit=point.benchmark.unit, **facts)
+        lines = table.finished(point, result)
+        assert max(map(len, [*lines, *table.notes(result)])) <= width
+        (whole,) = unbounded.finished(point, result)
+        assert " ".join(map(str, lines)).split() == str(whole).split()
 
 
 def what_remains(output):

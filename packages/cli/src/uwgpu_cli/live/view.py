@@ -34,12 +34,14 @@ from uwgpu.results import format_outcome
 from uwgpu_api_types import Value
 
 from ..terminal import printable
-from .table import Table, heading
+from .table import Table
 
 _LIVE_ROWS = 12
+"""The most rows that are redrawn."""
 _SIZING_SHARE = 0.4
 """About how much of a point's time goes on choosing its sizes, which a sweep does first for all."""
 _LOG_SECONDS = 15
+"""Where nothing can be redrawn, as in CI, a line of progress is printed this often."""
 
 
 def format_duration(seconds: float) -> str:
@@ -48,17 +50,19 @@ def format_duration(seconds: float) -> str:
 
 @dataclass
 class _Active:
+    """What is known so far of a point that is being measured."""
+
     resolved: dict[str, Value] = field(default_factory=dict)
     outcome: str = ""
     samples: int = 0
 
 
 class View:
-    """`results` gets the table, and `progress` whatever passes."""
+    """Turns a run's events into output: `results` gets the table, and `progress` what passes."""
 
     def __init__(self, points: Sequence[Point], results: Console, progress: Console) -> None:
         self._points, self._results, self._progress = points, results, progress
-        self._table = Table(points)
+        self._table = Table(points, results.width if results.is_terminal else None)
         self._active: dict[int, _Active] = {}
         self._held: dict[int, Result] = {}
         """Finished, but behind one that is not."""
@@ -88,7 +92,7 @@ class View:
             case Opened() if not self._opened:
                 self._opened = True
                 self._began = self._logged = time.monotonic()
-                self._print_above(heading(event.platform, event.other_adapters))
+                self._print_above(self._table.heading(event.platform, event.other_adapters))
             case Compiling():
                 self._activity = "compiling"
             case Working():
@@ -131,7 +135,8 @@ class View:
             if not self._printed:
                 lines.append(self._table.header())
             result = self._held.pop(index)
-            lines += [self._table.finished(self._points[index], result), *self._table.notes(result)]
+            lines += self._table.finished(self._points[index], result)
+            lines += self._table.notes(result)
             self._printed += 1
         return lines
 
@@ -184,7 +189,7 @@ class View:
             if row := active.get(index):
                 rows.append(self._table.running(point, row.resolved, row.outcome, row.samples))
             else:
-                rows.append(self._table.finished(point, held[index]))
+                rows.append(self._table.finished(point, held[index])[0])
         bar = Grid.grid(padding=(0, 1))
         bar.add_row(
             ProgressBar(total=1, completed=self._share_done, width=20),

@@ -7,23 +7,26 @@ from functools import cached_property
 from typing import NamedTuple
 
 from uwgpu import Result, Results, UsageError, format_value
-from uwgpu.analysis import Chart, charts, describe_platform, label_runs, platform_facts
+from uwgpu.analysis import Chart, charts, describe_platform, label_runs, platform_facts, text
 from uwgpu.analysis.text import one_line
 from uwgpu.results import describe_point, format_outcome
 from uwgpu_api_types import BenchmarkInfo
 
 
 class Row(NamedTuple):
+    """One result in a report's table. The fields name the columns."""
+
     run: str
     parameters: str
     result: str
     time: str
     median: str
     samples: str
+    checked: str
     note: str
 
 
-NUMBERS = ("result", "time", "median", "samples")
+NUMBERS = ("result", "time", "median", "samples", "checked")
 
 
 @dataclass
@@ -36,6 +39,8 @@ class Section:
 
 
 class Report:
+    """One or more runs under their labels. `only` keeps the plots with that text in the title."""
+
     def __init__(self, runs: Sequence[Results], names: Sequence[str], only: str | None) -> None:
         self.runs = dict(zip(label_runs(runs, names), runs, strict=True))
         self._only = only
@@ -79,10 +84,11 @@ class Report:
         sections: dict[str, Section] = {}
         order: dict[object, int] = {}
         for label, run in self.runs.items():
+            shown_label = label if len(self.runs) > 1 else ""
             for result in run.results:
                 name = result.benchmark
                 section = sections.setdefault(name, Section(name, run.benchmarks.get(name)))
-                section.rows.append((_row(label * (len(self.runs) > 1), run, result), result))
+                section.rows.append((_row(shown_label, run, result), result))
                 order.setdefault(result.key, len(order))
         for section in sections.values():
             section.rows.sort(key=lambda row: order[row[1].key])
@@ -96,20 +102,20 @@ def _tally(results: Sequence[Result]) -> str:
 
 def _row(label: str, run: Results, result: Result) -> Row:
     stats = result.stats
-    flags = {
-        "--quick": result.quick,
-        "--unchecked": result.unchecked,
-        "wall clock": result.timer == "cpu",
-        f"{len(result.throttled_samples)} throttled": bool(result.throttled_samples),
-    }
-    passes = [f"pass {step.name}: {format_value(step.seconds, 's')}" for step in result.passes]
-    notes = [*(flag for flag, on in flags.items() if on and stats), *passes, result.message]
+    # The note on the cache has both figures, and so says more than its caveat.
+    notes = [caveat for caveat in text.caveats(result) if caveat not in ("cached", "cold")]
+    if stats and result.throttled_samples:
+        notes.append(f"{len(result.throttled_samples)} of the samples slow")
+    notes += [text.describe_cache(result), text.describe_failed_iterations(result)]
+    notes += [f"pass {step.name}: {format_value(step.seconds, 's')}" for step in result.passes]
+    notes += [text.describe_observed(result), text.explanation(result)]
     return Row(
         label,
         one_line(describe_point(run, result)),
         format_outcome(result),
         format_value(stats.min, "s") if stats else "",
         format_value(stats.median, "s") if stats else "",
-        str(len(result.samples) + len(result.throttled_samples)) if stats else "",
+        str(len(result.all_samples)) if stats else "",
+        text.checked_briefly(result),
         one_line("; ".join(filter(None, notes))),
     )

@@ -16,6 +16,7 @@ from pygments.lexers.wgsl import WgslLexer
 
 from uwgpu.analysis import Chart, headlines, portrait
 from uwgpu.analysis.charts.vega import VERSION
+from uwgpu.analysis.text import describe_checked, platform_caveats
 from uwgpu.files import write_atomically
 
 from .content import NUMBERS, Report, Row
@@ -43,6 +44,8 @@ def page(report: Report, can_draw: bool) -> str:
         numbers=NUMBERS,
         headlines=headlines,
         portrait=portrait,
+        platform_caveats=platform_caveats,
+        describe_checked=describe_checked,
         style=Markup(_read("page.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

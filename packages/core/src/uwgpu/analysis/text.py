@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from uwgpu_api_types import REASON_TEXTS, Platform, Result, Run, Value
 
+from ..quantities import format_settings, format_value
+
 _SHAPE = re.compile(r"[0-9]{1,10}(x[0-9]{1,10}){1,2}")
 
 
@@ -54,7 +56,7 @@ def varying(results: Iterable[Result]) -> dict[str, list[Value]]:
 
 
 def caveats(result: Result) -> list[str]:
-    """What a reader must know before comparing this result's rate with another. None without one.
+    """What a reader must know before comparing this result's rate with another, if it has one.
 
     That a rate is unverified is not among them, as `format_outcome` puts it beside the rate.
     """
@@ -74,6 +76,67 @@ def caveats(result: Result) -> list[str]:
 def explanation(result: Result) -> str:
     """A result's message. A shared result has none, and gets the fixed text of its reason."""
     return result.message or (REASON_TEXTS[result.reason] if result.reason else "")
+
+
+def describe_cache(result: Result) -> str:
+    """Both figures of a result that may fit a cache: `cached 5 TB/s (the value), cold 3 TB/s`."""
+    figures = {"warm": ("cached", result.warm_value), "cold": ("cold", result.cold_value)}
+    parts = []
+    for kind, (word, figure) in figures.items():
+        if kind == result.cache and result.value:
+            parts.append(f"{word} {format_value(result.value, result.unit)} (the value)")
+        elif result.cache and figure:
+            parts.append(f"{word} {format_value(figure, result.unit)}")
+    return ", ".join(parts)
+
+
+def checked_briefly(result: Result) -> str:
+    """The share of the output that was compared, and how often: `all x3` or `1.5% x3`."""
+    checked = result.checked
+    if not (checked and checked.of):
+        return ""
+    # Rounded down, so that a part never reads as the whole.
+    thousandths = 1000 * checked.elements // checked.of
+    if thousandths >= 1000:
+        share = "all"
+    elif thousandths >= 100:
+        share = f"{thousandths // 10}%"
+    else:
+        share = f"{thousandths / 10}%" if thousandths else "<0.1%"
+    return f"{share} x{checked.iterations}"
+
+
+def describe_checked(result: Result) -> str:
+    """How much was compared: `checked 16,384 of 1,048,576 elements, 3 times`."""
+    checked = result.checked
+    if not (checked and checked.of):
+        return ""
+    part = "all" if checked.elements >= checked.of else f"{checked.elements:,} of"
+    times = "once" if checked.iterations == 1 else f"{checked.iterations:,} times"
+    elements = "1 element" if checked.of == 1 else f"{part} {checked.of:,} elements"
+    return f"checked {elements}, {times}"
+
+
+def describe_failed_iterations(result: Result) -> str:
+    failed = result.checked.failed if result.checked else 0
+    return f"{failed:,} of the iterations of --verify failed" if failed else ""
+
+
+def describe_observed(result: Result) -> str:
+    """What the check found out about the device: `observed subgroup_size=32`."""
+    return one_line(f"observed {format_settings(result.observed, ())}") if result.observed else ""
+
+
+def result_notes(result: Result) -> list[str]:
+    """All that a page says under a result, a line for each."""
+    notes = [
+        explanation(result),
+        describe_failed_iterations(result),
+        describe_cache(result),
+        describe_observed(result),
+        describe_checked(result),
+    ]
+    return [note for note in notes if note]
 
 
 def byte_axes(run: Run, benchmark: str) -> Sequence[str]:

@@ -6,7 +6,7 @@ from typing import Any
 from uwgpu_api_types import Platform, Result, Run, Value
 from uwgpu_api_types.result import settings_of
 
-from ..analysis.text import platform_caveats, platform_details
+from ..analysis.text import platform_caveats, platform_details, result_notes
 from ..catalog.selection import Point
 from ..measurement import events
 from ..quantities import format_settings, format_value
@@ -31,14 +31,14 @@ def rows_of(run: Run) -> list[dict[str, Any]]:
             "benchmark": result.benchmark,
             "group": info.group if (info := run.benchmarks.get(result.benchmark)) else "",
             "parameters": describe_point(run, result),
-            **_verdict(result),
+            **_finished_row(result),
         }
         for index, result in enumerate(run.results)
     ]
 
 
-def _verdict(result: Result) -> dict[str, Any]:
-    outcome, note = format_outcome(result), result.message or ""
+def _finished_row(result: Result) -> dict[str, Any]:
+    outcome, note = format_outcome(result), "\n".join(result_notes(result))
     return {"state": result.status, "outcome": outcome, "note": note, "finished": True}
 
 
@@ -83,13 +83,12 @@ class Table:
                 )
             case events.Sampled():
                 value = format_value(event.value, self._points[event.index].benchmark.unit)
-                return self._row(
-                    event.index, outcome=value + " (unverified)" * (not event.verified)
-                )
+                outcome = value if event.verified else f"{value} (unverified)"
+                return self._row(event.index, outcome=outcome)
             case events.Finished(result=result):
                 self._done += 1
                 parameters = self._parameters(event.index, result.resolved)
-                return self._row(event.index, parameters=parameters, **_verdict(result))
+                return self._row(event.index, parameters=parameters, **_finished_row(result))
         return None
 
     def _row(self, index: int, **changes: object) -> dict[str, Any]:
