@@ -14,11 +14,11 @@ from unittest.mock import patch
 
 import uwgpu
 from uwgpu.analysis import describe_platform
-from uwgpu.catalog.plan import Plan
-from uwgpu.hosts.browser import loopback
+from uwgpu.hosts.definitions import Definitions
+from uwgpu.hosts.places import Place, open_host
 from uwgpu.hosts.web_build import build
 from uwgpu.hosts.web_build.assets import Assets
-from uwgpu.results import Collector, describe_point
+from uwgpu.results import describe_point
 
 CEILINGS = ("buffer-to-buffer", "read-bandwidth", "flops-f32-scalar")
 
@@ -37,22 +37,14 @@ def cold_visit(browser: str) -> tuple[float, float, float, float]:
         return body
 
     firsts: dict[str, float] = {}
-    stream = loopback.events(Plan.of(uwgpu.select(), uwgpu.Options()), browser)
-    with patch.object(Assets, "_serve", counting), closing(stream):
-        for event in stream:
+    host = open_host(Place(browser), Definitions())
+    with patch.object(Assets, "_serve", counting), closing(host):
+        for event in host.measure(uwgpu.select(), uwgpu.Options()):
             firsts.setdefault(event.kind, time.perf_counter() - sent[0][0])
             if {"sampled", "finished"} <= firsts.keys():
                 break
     megabytes = sum(size for _, size in sent) / 1e6
     return firsts["opened"], firsts["sampled"], firsts["finished"], megabytes
-
-
-def in_browser(browser: str, options: uwgpu.Options) -> uwgpu.Results:
-    points = uwgpu.select(CEILINGS)
-    collector = Collector(points)
-    for event in loopback.events(Plan.of(points, options), browser, progress=print):
-        collector.add(event)
-    return collector.run()
 
 
 def main() -> None:
@@ -73,8 +65,8 @@ def main() -> None:
         print(f"{browser[-27:]:<28}{times}{megabytes:>7.1f} MB")
 
     native = uwgpu.run(*CEILINGS, samples=samples)
-    options = uwgpu.Options(samples=samples)
-    for run in [native, *(in_browser(browser, options) for browser in arguments.browsers)]:
+    others = (uwgpu.run(*CEILINGS, samples=samples, browser=name) for name in arguments.browsers)
+    for run in [native, *others]:
         print(f"\n{describe_platform(run.platform)}")
         for result, base in zip(run.results, native.results, strict=True):
             if result.value and base.value:

@@ -15,10 +15,13 @@ from urllib.parse import urlsplit
 
 import pytest
 
+import uwgpu
 from support import browser, machine
 from uwgpu import UsageError
 from uwgpu.hosts.browser import launcher as browsers
 from uwgpu.hosts.browser import loopback
+from uwgpu.hosts.browser.channel import Channel
+from uwgpu.hosts.protocol import WorkerFailed
 from uwgpu.hosts.web_build import build
 
 FAULTS = Path(__file__).with_name("faults.py")
@@ -52,10 +55,10 @@ def scratch(monkeypatch):
 @linux
 def test_an_engines_kernel_runs_and_closing_early_leaves_nothing(scratch, monkeypatch):
     # With no GPU here, the flags that force one fail, and software must follow.
-    monkeypatch.setattr(loopback, "worth_forcing_gpu", lambda _: True)
+    monkeypatch.setattr(browsers, "worth_forcing_gpu", lambda _: True)
     monkeypatch.setattr(browsers, "_CHROMIUM_ON_VULKAN", ())
-    plan = browser.plan(machine.ROOT / "examples/engine/particles.py", "memory", wave=1)
-    stream = loopback.events(plan, browser.program("chromium"))
+    particles = machine.ROOT / "examples/engine/particles.py"
+    stream = browser.stream(browser.program("chromium"), particles, "memory", wave=1)
     first = next(event for event in stream if event.kind == "finished")
     assert (first.index, first.result.status) == (0, "ok")
     words = " ".join(command_lines(scratch).values()).replace("\0", " ").split()
@@ -71,34 +74,24 @@ def test_an_engines_kernel_runs_and_closing_early_leaves_nothing(scratch, monkey
         socket.create_connection(("127.0.0.1", port))
 
 
-def test_the_end_of_python_is_reported_after_the_finished_results():
-    plan = browser.plan(FAULTS, params={"how": "sound,abort"}, wave=1)
-    seen = []
-    with pytest.raises(loopback.BrowserFailed, match="Python stopped running"):
-        seen.extend(loopback.events(plan, browser.program("chromium")))
-    assert [result.status for result in browser.results(seen)] == ["ok"]
-
-
-def test_a_hang_is_reported(monkeypatch):
-    plan = browser.plan(FAULTS, params={"how": "hang"}, watchdog=0.01)
-    stream = loopback.events(plan, browser.program("chromium"))
-    assert next(stream).kind == "opened"
-    monkeypatch.setattr(loopback, "PATIENCE", 1)
-    with pytest.raises(loopback.BrowserFailed, match="has hung"):
-        list(stream)
+def test_the_end_of_python_and_a_hang_each_cost_one_result():
+    how = {"how": "sound,abort,hang"}
+    stream = browser.events("chromium", FAULTS, params=how, wave=1, timeout=8, watchdog=0.2)
+    sound, aborted, hung = browser.results(stream)
+    assert [sound.status, aborted.reason, hung.reason] == ["ok", "crash", "hang"]
+    assert "Python stopped running" in aborted.message
 
 
 @linux
 def test_a_crashed_tab_is_reported(scratch, monkeypatch):
-    plan = browser.plan(FAULTS, params={"how": "hang"})
-    stream = loopback.events(plan, browser.program("chromium"))
+    stream = browser.stream(browser.program("chromium"), FAULTS, params={"how": "hang"})
     assert next(stream).kind == "opened"
     for pid, line in command_lines(scratch).items():
         if "--type=renderer" in line:
             os.kill(pid, signal.SIGKILL)
-    monkeypatch.setattr(loopback, "PAGE_PATIENCE", 3)
-    with pytest.raises(loopback.BrowserFailed, match="tab has crashed"):
-        list(stream)
+    monkeypatch.setattr(loopback, "PULSE_SECONDS", 3)
+    (result,) = browser.results(stream)
+    assert result.reason == "crash" and "tab has crashed" in result.message
 
 
 @linux
@@ -111,11 +104,11 @@ def test_a_crashed_tab_is_reported(scratch, monkeypatch):
 )
 def test_a_browser_that_does_not_start_is_reported(tmp_path, monkeypatch, text, message):
     browser.program("chromium")
-    monkeypatch.setattr(loopback, "worth_forcing_gpu", lambda _: False)
+    monkeypatch.setattr(browsers, "worth_forcing_gpu", lambda _: False)
     if "sleep" in text:
-        monkeypatch.setattr(loopback, "PATIENCE", 0.3)
-    with pytest.raises(loopback.BrowserFailed, match=message):
-        list(loopback.events(browser.plan("scan"), script(tmp_path / "broken", text)))
+        monkeypatch.setattr(loopback, "LOAD_SECONDS", 0.3)
+    with pytest.raises(WorkerFailed, match=message):
+        uwgpu.run("scan", browser=script(tmp_path / "broken", text))
 
 
 @linux
@@ -123,18 +116,16 @@ def test_a_window_needs_a_display(monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
     with pytest.raises(UsageError, match="no display"):
-        next(loopback.events(browser.plan("scan"), browser.program("chromium"), headless=False))
+        uwgpu.run("scan", browser=browser.program("chromium"), headed=True)
 
 
 def test_unchecked_is_refused_before_a_browser_is_sought():
-    with pytest.raises(UsageError, match="native only"):
-        next(loopback.events(browser.plan("scan", unchecked=True), "no-such-browser"))
+    with pytest.raises(UsageError, match="always checks bounds"):
+        uwgpu.run("scan", unchecked=True, browser="no-such-browser")
 
 
 def test_only_the_first_visitor_of_the_page_may_post():
-    assets = build.ensure(download=False)
-    assets.add_pages(Path(loopback.__file__).with_name("loopback_page"))
-    channel = loopback.Channel(assets, browser.plan("scan"))
+    channel = Channel(build.ensure(download=False), print)
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     done = json.dumps([{"done": True}]).encode()
     with channel.serving() as url:
@@ -161,11 +152,11 @@ def test_browsers_are_found_where_each_system_keeps_them(tmp_path, monkeypatch):
     }
     for name, place in places.items():
         script(tmp_path / place, "")
-        assert loopback.find_browser(name) == tmp_path / place
+        assert browsers.find_browser(name) == tmp_path / place
     for name, message in [
         ("chromium", "chromium was not found"),
         ("firefx", "did you mean 'firefox'"),
         (str(tmp_path / "own"), "there is no program at"),
     ]:
         with pytest.raises(UsageError, match=message):
-            loopback.find_browser(name)
+            browsers.find_browser(name)

@@ -1,12 +1,14 @@
 """Which of a user's files travel to a browser."""
 
+
 import pytest
 
 from support import browser
+from support.cli import uwgpu
 from uwgpu import UsageError
-from uwgpu.hosts.browser import loopback
 from uwgpu.hosts.web_build import references
 from uwgpu.hosts.web_build.payload import Payload
+from uwgpu_api_types import parse_run
 
 MAIN = '''
 """Reads nothing from secrets.json."""
@@ -78,7 +80,7 @@ def test_a_bad_file_is_refused(tmp_path, source, message):
         Payload.of([tmp_path / "main.py"])
 
 
-def test_an_installed_plug_in_runs_in_the_browser(tmp_path, monkeypatch):
+def test_an_installed_plug_in_runs_in_the_browser(tmp_path):
     declared = "[uwgpu.benchmarks]\ncounting = counting_plug_in.kernels"
     kernels = """if True:
         from pathlib import Path
@@ -91,17 +93,20 @@ def test_an_installed_plug_in_runs_in_the_browser(tmp_path, monkeypatch):
     files = {"kernels.py": kernels, "__init__.py": "", "reason.txt": "read in the browser"}
     write(tmp_path / "counting_plug_in", files)
     write(tmp_path / "counting-1.dist-info", {"entry_points.txt": declared, "METADATA": "Name: c"})
-    plan = browser.plan("scan")
-    plan.points[0].benchmark, plan.points[0].params = "counting", {}
-    monkeypatch.syspath_prepend(tmp_path)
-    (result,) = browser.results(loopback.events(plan, browser.program("chromium")))
+    done = uwgpu(
+        *("run", "counting", "--browser", browser.program("chromium"), "--json", "-"),
+        env={"PYTHONPATH": str(tmp_path)},
+        status=1,
+    )
+    (result,) = parse_run(done.stdout).results
     assert (result.benchmark, result.message) == ("counting", "read in the browser")
 
 
 def test_an_import_that_a_browser_lacks_is_named(tmp_path):
-    (tmp_path / "needy.py").write_text("\nimport pytest")
-    plan = browser.plan("scan").model_copy(update={"files": [str(tmp_path / "needy.py")]})
+    (tmp_path / "needy.py").write_text(
+        "import uwgpu\nimport pytest\nneedy = uwgpu.benchmark('needy', unit='s')(lambda device: 0)"
+    )
     with pytest.raises(
         UsageError, match=r"needy.py, line 2: .*'pytest'.*only the standard library"
     ):
-        list(loopback.events(plan, browser.program("chromium")))
+        browser.events("chromium", tmp_path / "needy.py")

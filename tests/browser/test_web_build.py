@@ -96,7 +96,8 @@ def test_a_prebuilt_folder_needs_no_tool_and_no_server_library(fresh, cache, mon
     monkeypatch.setenv("PATH", "")
     code = """if True:
         import sys
-        from uwgpu_web_server.web import build, loopback
+        from uwgpu.hosts.browser import loopback
+        from uwgpu.hosts.web_build import build
         assert build.ensure().problem is None
         assert not {"duckdb", "flask", "platformdirs", "werkzeug", "wgpu"} & set(sys.modules)
     """

@@ -28,7 +28,7 @@ globalThis.hide = (hidden) => {
 CALLS = """
 import js
 from uwgpu.measurement.timer import Timer
-from uwgpu_web_server.web.calls import call
+from uwgpu.page.calls import call
 
 @call
 async def detect_with(owner, name, value):
@@ -74,7 +74,7 @@ def count_batches():
 @call
 def hold_next_batch_until_hidden():
     import asyncio
-    from uwgpu_web_server.web.worker import _state
+    from uwgpu.page.worker import _state
 
     async def wait(before=_state.clock.interruptions):
         js.postMessage(js.JSON.parse('{"print": "in a batch"}'))

@@ -64,6 +64,7 @@ def test_an_abort_costs_one_result_and_the_sweep_keeps_its_size(faults):
     before, aborted, exited, after = results(*faults("none", "abort", "exits", "fine"), status=1)
     assert [r["status"] for r in (before, aborted, exited, after)] == ["ok", "error", "error", "ok"]
     assert "died" in aborted["message"] and aborted["value"] is None
+    assert aborted["reason"] == exited["reason"] == "crash"
     assert "exit status 3" in exited["message"]
     assert after["params"]["fault"] == "fine"
     assert before["resolved"] == after["resolved"] == {"n": 128}
@@ -77,7 +78,7 @@ def test_an_abort_spares_the_others_of_its_wave(faults):
 @posix
 def test_a_hang_costs_one_result(faults, tmp_path):
     hung, after = results(*faults("hang", "fine"), "--timeout", "8", status=1)
-    assert hung["status"] == "error" and "hung" in hung["message"]
+    assert (hung["status"], hung["reason"]) == ("error", "hang") and "hung" in hung["message"]
     assert after["status"] == "ok"
     assert not is_running(int((tmp_path / "hanging").read_text()))
 
@@ -91,6 +92,7 @@ def test_an_interrupt_keeps_finished_results(hanging, number):
     assert process.returncode == 130
     assert "1 of 3" in errors and "Traceback" not in errors
     assert [r.status for r in Results.load("run.json").results] == ["ok"]
+    assert not Results.load("run.json").complete
     assert not is_running(worker)
 
 
@@ -121,12 +123,22 @@ def test_each_failure_is_a_row_with_its_reason(faults):
     assert table.splitlines()[-1] == "1 ok, 1 wrong, 1 unverified, 2 error, 2 skipped"
 
 
+def test_a_restart_that_fails_leaves_no_path_in_the_run(faults, tmp_path):
+    vanishing = tmp_path / "private folder" / "kernels.py"
+    vanishing.parent.mkdir()
+    source = KERNELS.read_text().replace("os.abort()", "os.remove(__file__); os.abort()")
+    vanishing.write_text(source)
+    done = uwgpu("run", vanishing, *faults("abort", "fine")[1:], "--json", "-", status=1)
+    assert "the restart failed: cannot read kernels.py" in done.stdout
+    assert "private folder" not in done.stdout and tmp_path.name not in done.stdout
+
+
 def test_a_run_without_any_rate_fails(faults):
     assert [r["status"] for r in results(*faults("skip"), status=1)] == ["skipped"]
 
 
 def test_a_worker_that_dies_as_it_starts_is_one_line(faults, tmp_path):
-    dies = "import os, sys\nif 'uwgpu_cli.worker' in sys.orig_argv: print('hello'); os._exit(9)\n"
+    dies = "import os, sys\nif 'launch.py' in sys.orig_argv[-1]: print('hello'); os._exit(9)\n"
     (tmp_path / "sitecustomize.py").write_text(dies)
     (tmp_path / "run.json").write_text("an earlier run")
     env = {"PYTHONPATH": str(tmp_path)}

@@ -6,7 +6,7 @@ import uwgpu
 from uwgpu import UsageError, select
 from uwgpu.catalog import registry
 from uwgpu.catalog.definition import DEFINED
-from uwgpu.catalog.plan import Plan
+from uwgpu.catalog.plan import Plan, PlanLoader
 from uwgpu.quantities import format_setting, format_value, parse_integer
 
 FILE = """import uwgpu
@@ -146,8 +146,8 @@ def test_a_file_with_a_constraint_and_its_plan(tmp_path, encoding, newline):
     path.write_text(FILE, encoding=encoding, newline=newline)
     points = select([path], sweep=True)
     assert [tuple(p.params.values()) for p in points] == [(2, 1), (3, 1), (3, 2)]
-    plan = Plan.model_validate_json(Plan.of(points, uwgpu.Options(), [path]).model_dump_json())
-    assert [p.params for p in plan.load()] == [p.params for p in points]
+    plan = Plan.model_validate_json(Plan.of(points, uwgpu.Options()).model_dump_json())
+    assert [p.params for p in PlanLoader().load(plan)] == [p.params for p in points]
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 """Runs plans in real browsers, and serves bare pages around the worker."""
 
-import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from support import machine
 from uwgpu import Options, select
-from uwgpu.catalog.plan import Plan
-from uwgpu.hosts.browser import loopback
+from uwgpu.hosts.browser.channel import on_loopback
+from uwgpu.hosts.definitions import Definitions
+from uwgpu.hosts.places import Place, open_host
 from uwgpu.hosts.web_build import build
 
 PROGRAMS = {"chromium": "chromium", "firefox": "firefox-esr"}
@@ -19,15 +19,19 @@ def program(name):
     return machine.program(PROGRAMS[name])
 
 
-def plan(*targets, params=None, **options):
+def stream(browser, *targets, params=None, timeout=None, headed=False, **options):
+    """The events of a run in a browser's program. Closing the generator ends the browser."""
     # A loaded machine is slow enough to trip the watchdog, which is not what these tests are for.
     settings = Options(**{"quick": True, "watchdog": 60, **options})
-    files = [target for target in targets if str(target).endswith(".py")]
-    return Plan.of(select(targets, params, quick=True), settings, files)
+    definitions = Definitions.of(targets)
+    points = select(targets, params, quick=True)
+    place = Place(browser, headed, timeout=timeout)
+    with closing(open_host(place, definitions.narrowed_to(points))) as host:
+        yield from host.measure(points, settings)
 
 
 def events(name, *targets, **options):
-    return list(loopback.events(plan(*targets, **options), program(name)))
+    return list(stream(program(name), *targets, **options))
 
 
 def results(stream):
@@ -44,10 +48,5 @@ def served(assets, script):
             f'<!doctype html><script type="module" src="{assets.url(script)}"></script>'.encode()
         ]
 
-    with loopback._Server(("127.0.0.1", 0), loopback._Handler) as server:
-        server.set_app(assets.middleware(page))
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/"
-        finally:
-            server.shutdown()
+    with on_loopback(assets.middleware(page)) as origin:
+        yield f"{origin}/"

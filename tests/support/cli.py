@@ -21,9 +21,10 @@ NO_DRIVERS = dict.fromkeys(
 def uwgpu(*arguments, status=0, env=None, cwd=None):
     """The finished process. Asserts its exit status, and that no traceback reached the user.
 
-    `env` adds to the environment; a value of None unsets.
+    `env` adds to the environment, and to PYTHONPATH; a value of None unsets.
     """
-    env = {**os.environ, **(env or {})}
+    paths = filter(None, [(env or {}).get("PYTHONPATH"), os.environ.get("PYTHONPATH")])
+    env = {**os.environ, **(env or {}), "PYTHONPATH": os.pathsep.join(paths) or None}
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)],
         capture_output=True,

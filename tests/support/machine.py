@@ -27,6 +27,12 @@ def program(name):
     return shutil.which(name) or absent(f"{name} is not installed")
 
 
+def matrix_driver():
+    """The Vulkan manifest of a lavapipe that has subgroup matrices, which `.ci/run` installs."""
+    manifest = os.environ.get("UWGPU_TEST_MATRIX_DRIVER")
+    return manifest or absent("UWGPU_TEST_MATRIX_DRIVER names no driver with subgroup matrices")
+
+
 def expose_swiftshader():
     """Adds Chromium's Vulkan driver to those that this process and its children see."""
     for manifest in Path("/usr/lib").glob("chromium*/vk_swiftshader_icd.json"):

@@ -3,12 +3,13 @@
 import gc
 import importlib
 import io
+import subprocess
 import sys
 import warnings
 from contextlib import ExitStack
 from typing import Annotated, NoReturn
 
-from .process import WorkerProcess
+from .early_worker import early_worker
 
 VERSION = "0.1.0"
 COMMANDS = {
@@ -31,8 +32,7 @@ def main() -> NoReturn:
     warnings.showwarning = lambda message, *_, **__: _complain("warning", str(message))
     with ExitStack() as stack:
         # The worker's imports take longer than ours, so it starts first and works meanwhile.
-        measures = words[0] == "run" and not {"--help", "-h", "--browser"} & set(words)
-        worker = stack.enter_context(WorkerProcess()) if measures else None
+        worker = stack.enter_context(early_worker()) if _measures_on_wgpu(words) else None
         try:
             status = _invoke(words[0], worker)
         except KeyboardInterrupt:
@@ -41,7 +41,12 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
-def _invoke(chosen: str, worker: WorkerProcess | None) -> int:
+def _measures_on_wgpu(words: list[str]) -> bool:
+    flags = {word.partition("=")[0] for word in words}
+    return words[0] == "run" and not flags & {"--help", "-h", "--browser", "--dawn"}
+
+
+def _invoke(chosen: str, worker: "subprocess.Popen[bytes] | None") -> int:
     gc.disable()  # Imports make much that lasts and little garbage.
     import typer
 

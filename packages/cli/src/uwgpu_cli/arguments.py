@@ -33,6 +33,30 @@ Params = Annotated[
     ),
 ]
 
+Browser = Annotated[
+    str | None,
+    typer.Option(
+        "--browser",
+        metavar="NAME|PATH",
+        help="Measure in chromium, chrome, edge, firefox or a path.",
+    ),
+]
+Headed = Annotated[bool, typer.Option("--headed", help="Show the browser's window.")]
+Dawn = Annotated[
+    bool, typer.Option("--dawn", help="Measure on Dawn, Chromium's WebGPU, with no browser.")
+]
+Timeout = Annotated[
+    float | None,
+    typer.Option(
+        "--timeout",
+        metavar="N",
+        help="Seconds without progress that mean a hang. Default: 60; 120 in a browser or on Dawn.",
+    ),
+]
+Sweep = Annotated[
+    bool, typer.Option("--sweep", help="Run the declared grid of each axis that is not given.")
+]
+
 _METAVARS = {"adapter": "TEXT|INDEX", "memory": "SIZE"}
 
 

@@ -4,7 +4,9 @@ from uwgpu_api_types import Platform, Plot, Result, Run
 
 from .capabilities import PACKED_DOT_PRODUCT, Capabilities
 from .catalog.axes import Auto, Axis, Choice, Count, Real, Size, Workgroup
+from .catalog.declarations import Group, HeadlineFigure, MemoryPeak, declare
 from .catalog.definition import Benchmark, benchmark
+from .catalog.probes import Finding, Probe, curve
 from .catalog.registry import benchmarks
 from .catalog.selection import select
 from .errors import Mismatch, NoAdapter, Skip, UsageError, UwgpuError
@@ -50,11 +52,15 @@ __all__ = [
     "Dispatch",
     "Download",
     "Expect",
+    "Finding",
     "Generated",
     "GiB",
+    "Group",
+    "HeadlineFigure",
     "Initial",
     "Input",
     "KiB",
+    "MemoryPeak",
     "MiB",
     "Mismatch",
     "NoAdapter",
@@ -62,6 +68,7 @@ __all__ = [
     "Output",
     "Platform",
     "Plot",
+    "Probe",
     "Random",
     "Real",
     "Result",
@@ -85,6 +92,8 @@ __all__ = [
     "benchmark",
     "benchmarks",
     "ceil_div",
+    "curve",
+    "declare",
     "fold",
     "format_value",
     "measure",

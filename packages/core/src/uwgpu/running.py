@@ -1,32 +1,18 @@
 """`uwgpu.run`: measures benchmarks in one plain function call."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from uwgpu_api_types import Run
 
-from .blocking import complete
 from .catalog import selection
-from .catalog.selection import Point, Target
+from .catalog.selection import Target
 from .errors import UsageError
-from .measurement.clock import BlockingClock
 from .measurement.events import Event
-from .measurement.session import measure
 from .options import Options
 from .results import Collector, Results
-
-
-def events(points: Sequence[Point], options: Options) -> Generator[Event, None, None]:
-    """The events of `measure`, as a plain iterator."""
-    from .backends.native.backend import open_native  # wgpu takes 0.3 s to import.
-
-    stream = measure(points, open_native, options, BlockingClock())
-    try:
-        while event := complete(anext(stream, None)):
-            yield event
-    finally:
-        complete(stream.aclose())
 
 
 def run(
@@ -35,30 +21,48 @@ def run(
     sweep: bool = False,
     pin: Run | str | Path | None = None,
     on_event: Callable[[Event], object] | None = None,
+    browser: str | None = None,
+    headed: bool = False,
+    dawn: bool = False,
+    isolated: bool = False,
+    timeout: float | None = None,
     **options: Any,
 ) -> Results:
     """Measures benchmarks, given as objects, names, groups, globs or files; or the default suite.
 
     `params` gives an axis one value or a list, and `sweep` gives the others their declared grid.
-    `pin` repeats the points of a run, or of a run file. Other keywords are the fields of `Options`.
+    `pin` repeats the points of a run, or of a run file.
+
+    The work is done on wgpu in this process. `isolated` moves it to a worker process, `browser`
+    to an installed browser and `dawn` to Dawn in Node. There an abort, or a hang of `timeout`
+    seconds, costs only one result. Other keywords are the fields of `Options`.
     """
-    if isinstance(pin, str | Path):
-        pin = Results.load(pin)
-    if pin:
+    # A page imports this module too, and has no hosts.
+    from .hosts.definitions import Definitions
+    from .hosts.places import Place, open_host
+
+    place = Place(browser, headed, dawn, isolated, timeout)
+    baseline = Results.load(pin) if isinstance(pin, str | Path) else pin
+    if baseline:
         if params or sweep:
             raise UsageError("a pinned run takes its parameters from the baseline")
-        options = selection.pinned_options(pin) | options
+        options = selection.pinned_options(baseline, in_browser=browser is not None) | options
     settings = Options.of(**options)
-    if pin:
-        points = selection.pin(pin, targets)
+    place.check(settings)
+    definitions = Definitions() if place.is_in_process else Definitions.of(targets)
+    if baseline:
+        points = selection.pin(baseline, targets)
     else:
         points = selection.select(targets, params, sweep=sweep, quick=settings.quick)
+
     collector = Collector(points)
+    host = open_host(place, definitions.narrowed_to(points))
     try:
-        for event in events(points, settings):
-            collector.add(event)
-            if on_event:
-                on_event(event)
+        with closing(host), closing(host.measure(points, settings)) as events:
+            for event in events:
+                collector.add(event)
+                if on_event:
+                    on_event(event)
     except KeyboardInterrupt as interrupt:
         if collector.finished:
             vars(interrupt)["results"] = collector.run()

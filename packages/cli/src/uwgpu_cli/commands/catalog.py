@@ -12,6 +12,7 @@ from uwgpu import Axis, Benchmark, Choice, UsageError
 from uwgpu.catalog import selection
 from uwgpu.errors import explain
 from uwgpu.quantities import format_settings
+from uwgpu_api_types import lower_is_better
 
 from ..arguments import Params, Workgroups, read_params
 from ..streams import prints_aside
@@ -102,7 +103,8 @@ def _facts(benchmark: Benchmark) -> Iterator[str]:
     yield ""
     yield f"Group:    {benchmark.group}"
     yield f"Version:  {benchmark.version}"
-    yield f"Unit:     {benchmark.unit}{' (lower is better)' if benchmark.unit == 's' else ''}"
+    direction = " (lower is better)" if lower_is_better(benchmark.unit) else ""
+    yield f"Unit:     {benchmark.unit}{direction}"
     if benchmark.counts:
         yield f"Counts:   {benchmark.counts}"
     if benchmark.features:

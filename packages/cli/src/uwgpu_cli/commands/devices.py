@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from uwgpu.analysis.text import one_line, platform_details
 from uwgpu.backends.native.backend import adapters
 
-from ..live.table import describe_platform
 from ..terminal import console
 
 
@@ -26,7 +26,8 @@ def devices(
     output = console()
     for index, adapter in enumerate(found):
         default = "" if index else ", the default"
-        output.print(f"{index}: {describe_platform(adapter)}{default}", style="bold")
+        name = f"{one_line(adapter.name)} ({platform_details(adapter)})"
+        output.print(f"{index}: {name}{default}", style="bold")
         output.print(f"   features: {' '.join(adapter.features)}")
         for name, limit in adapter.limits.items():
             output.print(f"   {name:34}{limit:>27,}")

@@ -1,9 +1,7 @@
 """`uwgpu run`."""
 
-import signal
 import warnings
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,16 +9,28 @@ import typer
 
 from uwgpu import Results, UsageError
 from uwgpu.catalog import selection
+from uwgpu.hosts.definitions import Definitions
+from uwgpu.hosts.places import Place, open_host
 from uwgpu.results import Collector
 
 from .. import saving
-from ..arguments import Params, Workgroups, read_options, read_params, with_option_flags
-from ..hosts import Host, Native, in_browser
+from ..arguments import (
+    Browser,
+    Dawn,
+    Headed,
+    Params,
+    Sweep,
+    Timeout,
+    Workgroups,
+    read_options,
+    read_params,
+    with_option_flags,
+)
+from ..interrupts import interruptible
 from ..live.conclusion import conclude
 from ..live.floor import Gate
 from ..live.view import View
 from ..streams import prints_aside
-from ..supervisor import Supervisor
 from ..terminal import console
 from .submit import check_server_url, upload
 
@@ -41,9 +51,7 @@ def run(
     ] = None,
     workgroups: Workgroups = None,
     params: Params = None,
-    sweep: Annotated[
-        bool, _option("--sweep", "Run the declared grid of each axis that is not given.")
-    ] = False,
+    sweep: Sweep = False,
     pin: Annotated[
         Path | None,
         _option("--pin", "Repeat a run's points, sizes and sample counts.", "BASE.json"),
@@ -62,15 +70,10 @@ def run(
     submit: Annotated[
         str | None, _option("--submit", "Upload the run to a server, which makes it public.", "URL")
     ] = None,
-    browser: Annotated[
-        str | None,
-        _option("--browser", "Measure in chromium, chrome, edge, firefox or a path.", "NAME|PATH"),
-    ] = None,
-    headed: Annotated[bool, _option("--headed", "Show the browser's window.")] = False,
-    timeout: Annotated[
-        float,
-        _option("--timeout", "Seconds without progress that mean a hang (native).", "N"),
-    ] = 60,
+    browser: Browser = None,
+    headed: Headed = False,
+    dawn: Dawn = False,
+    timeout: Timeout = None,
     **flags: object,
 ) -> None:
     """Measure benchmarks, and check their output.
@@ -83,14 +86,11 @@ def run(
     if baseline:
         if given or sweep:
             raise UsageError("--pin takes the baseline's parameters: drop -p, -w and --sweep")
-        for name, value in selection.pinned_options(baseline).items():
-            if not (browser and name == "unchecked"):  # A browser always checks.
-                flags[name] = flags[name] or value
+        for name, value in selection.pinned_options(baseline, browser is not None).items():
+            flags[name] = flags[name] or value
     options = read_options(flags)
-    if not timeout >= 1:
-        raise UsageError("--timeout must be 1 s or more")
-    if headed and browser is None:
-        raise UsageError("--headed needs --browser")
+    place = Place(browser, headed, dawn, isolated=True, timeout=timeout)
+    place.check(options)
     if submit is not None:
         check_server_url(submit)
     to_stdout = json == saving.STANDARD_OUTPUT
@@ -98,8 +98,8 @@ def run(
         saving.check_writable(json)
     # Paths are fixed first, as a user's file may change the current folder when it loads.
     destination = None if json is None or to_stdout else Path(json).absolute()
-    files = [Path(target).resolve() for target in targets if target.lower().endswith(".py")]
     with prints_aside():
+        definitions = Definitions.of(targets)
         if baseline:
             points = selection.pin(baseline, targets)
         else:
@@ -109,12 +109,9 @@ def run(
     progress = console(stderr=True)
     output = progress if to_stdout else console()
     view, collector = View(points, output, progress), Collector(points)
-    host: Host = Native(timeout, view.say, context.obj)
-    if browser is not None:
-        host = in_browser(browser, headed, view.say)
-    events = Supervisor(points, options, files).events(host)
+    host = open_host(place, definitions, view.say, context.obj)
     try:
-        with _interruptible(), view, closing(events):
+        with interruptible(), view, closing(host), closing(host.measure(points, options)) as events:
             for event in events:
                 collector.add(event)
                 view.add(event)
@@ -134,22 +131,3 @@ def run(
     shared = submit is None or upload(measured, submit, kept_at, stderr=to_stdout)
     if not (passed and shared):
         raise typer.Exit(1)
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """Ctrl-C or a request to end stops the block. After it, neither can disturb the saving."""
-    numbers = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
-    # What was ignored on purpose, as under nohup, stays so.
-    before = {n: handler for n in numbers if (handler := signal.getsignal(n)) != signal.SIG_IGN}
-
-    def interrupt(*_: object) -> None:
-        for number in before:
-            signal.signal(number, signal.SIG_IGN)
-        raise KeyboardInterrupt
-
-    for number in before:
-        signal.signal(number, interrupt)
-    yield
-    for number, handler in before.items():
-        signal.signal(number, handler)

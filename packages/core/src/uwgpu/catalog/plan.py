@@ -1,17 +1,20 @@
 """Points and options as JSON, for measuring in another process or in a browser."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from uwgpu_api_types import Model, Value
 
 from ..options import Options
 from . import registry
+from .definition import Benchmark
+from .parcel import Parcel
 from .selection import Point
 
 
 class PlannedPoint(Model):
-    benchmark: str
+    """A `Point` whose benchmark is a name, or a position in the worker's parcel."""
+
+    benchmark: str | int
     params: dict[str, Value]
     sweep: int = 0
     pinned: dict[str, Value] = {}
@@ -19,18 +22,23 @@ class PlannedPoint(Model):
 
 
 class Plan(Model):
+    """One batch of work. A worker's first plan also brings the users' benchmarks."""
+
     files: list[str] = []
-    """The Python files that define users' benchmarks, as the measuring side can open them."""
+    """The Python files that define benchmarks, as the worker can open them."""
+    parcel: Parcel | None = None
     points: list[PlannedPoint]
     options: Options
 
     @classmethod
     def of(
-        cls, points: Sequence[Point], options: Options, files: Iterable[str | Path] = ()
+        cls, points: Sequence[Point], options: Options, packed: Sequence[Benchmark] = ()
     ) -> "Plan":
+        """`packed` lists the benchmarks in the worker's parcel. It finds the others by name."""
+        positions = {benchmark: position for position, benchmark in enumerate(packed)}
         planned = [
             PlannedPoint(
-                benchmark=point.benchmark.name,
+                benchmark=positions.get(point.benchmark, point.benchmark.name),
                 params=dict(point.params),
                 sweep=point.sweep,
                 pinned=dict(point.pinned),
@@ -38,13 +46,26 @@ class Plan(Model):
             )
             for point in points
         ]
-        return cls(files=[str(file) for file in files], points=planned, options=options)
+        return cls(points=planned, options=options)
 
-    def load(self) -> list[Point]:
-        """Runs the files, and gives the points back."""
-        for file in self.files:
+
+class PlanLoader:
+    """Turns a worker's plans back into points, and remembers the benchmarks that they brought."""
+
+    def __init__(self) -> None:
+        self._known: dict[str | int, Benchmark] = {}
+
+    def load(self, plan: Plan) -> list[Point]:
+        if plan.parcel:
+            self._known.update(enumerate(plan.parcel.unpack()))
+        for file in plan.files:
             registry.load_file(file)
-        known = {name: registry.find(name) for name in {point.benchmark for point in self.points}}
         return [
-            Point(known[p.benchmark], p.params, p.sweep, p.pinned, p.samples) for p in self.points
+            Point(self._find(p.benchmark), p.params, p.sweep, p.pinned, p.samples)
+            for p in plan.points
         ]
+
+    def _find(self, key: str | int) -> Benchmark:
+        if key not in self._known:
+            self._known[key] = registry.find(str(key))
+        return self._known[key]

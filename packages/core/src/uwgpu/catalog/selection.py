@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 from pydantic import ValidationError
 
@@ -64,14 +64,20 @@ class Point:
         )
 
 
+def is_file_target(target: Target) -> TypeGuard[str | Path]:
+    """Whether a target is a Python file."""
+    return isinstance(target, Path) or (isinstance(target, str) and target.lower().endswith(".py"))
+
+
 def resolve(target: Target) -> list[Benchmark]:
     """The benchmarks that a name, a group, a glob, `all` or a Python file stands for."""
     if isinstance(target, Benchmark):
         return [target]
     if not isinstance(target, str | Path):
         raise UsageError(f"{type(target).__name__} is not a benchmark, a name or a file")
-    if isinstance(target, Path) or target.lower().endswith(".py"):
+    if is_file_target(target):
         return registry.load_file(target)
+    target = str(target)
     if target.lower().endswith(".wgsl"):
         raise UsageError(
             "a shader needs a Python file that gives its buffers and its check; "
@@ -178,11 +184,12 @@ def _points(
     ]
 
 
-def pinned_options(baseline: Run) -> dict[str, object]:
+def pinned_options(baseline: Run, in_browser: bool = False) -> dict[str, object]:
     """The options that a saved run shows signs of, and that change what is measured."""
     options: dict[str, object] = {
         "quick": any(result.quick for result in baseline.results),
-        "unchecked": any(result.unchecked for result in baseline.results),
+        # A browser always checks bounds.
+        "unchecked": not in_browser and any(result.unchecked for result in baseline.results),
     }
     if {result.timer for result in baseline.results} - {None} == {"cpu"}:
         options["timer"] = "cpu"

@@ -7,15 +7,20 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
+import js
+
 import uwgpu
 from uwgpu_api_types import Run, parse_run
 
 from ..backends.browser import adapters as browser_adapters
+from ..backends.browser.adapters import Opener, open_browser
 from ..backends.browser.clock import PageClock
-from ..catalog.plan import Plan
+from ..catalog.plan import Plan, PlanLoader
 from ..catalog.selection import Point
 from ..errors import UsageError
 from ..measurement.events import Event
+from ..measurement.kept_session import KeptSession
+from ..measurement.session import Session
 from ..quantities import format_bytes
 from ..results import Collector
 from .calls import call, unloaded
@@ -24,13 +29,16 @@ from .live import Table, describe_device, rows_of
 
 @dataclass
 class _State:
+    """What the worker keeps from one call to the next."""
+
     clock: PageClock = field(default_factory=PageClock)
     measuring: asyncio.Task[Any] | None = None
     run: Run | None = None
     secrets: dict[UUID, str] = field(default_factory=dict)
-
-
-_state = _State()
+    """The secret that deletes each run, once it has been offered for upload."""
+    loader: PlanLoader = field(default_factory=PlanLoader)
+    session: KeptSession = field(default_factory=lambda: KeptSession(_new_session))
+    """The device on which a host's plans run."""
 
 
 def current_run() -> Run:
@@ -40,12 +48,24 @@ def current_run() -> Run:
     return _state.run
 
 
+def _new_session(options: uwgpu.Options) -> Session:
+    if hasattr(js, "dawn"):  # This is Node, and no browser.
+        from ..backends.browser.dawn import open_dawn
+
+        return Session(Opener(open_dawn), options, _state.clock)
+    return Session(Opener(open_browser), options, _state.clock)
+
+
+_state = _State()
+
+
 async def _measure(points: Sequence[Point], options: uwgpu.Options) -> AsyncGenerator[Event, None]:
+    """Measures on a device of its own, and makes the outcome the current run."""
     if _state.measuring:
         raise UsageError("a run is under way already")
     collector = Collector(points)
     _state.measuring, _state.run = asyncio.current_task(), None
-    stream = uwgpu.measure(points, browser_adapters.Opener(), options, _state.clock)
+    stream = uwgpu.measure(points, Opener(open_browser), options, _state.clock)
     try:
         async with aclosing(stream):
             async for event in stream:
@@ -92,7 +112,8 @@ async def run_plan(plan: str) -> AsyncGenerator[str, None]:
     if unloaded:
         raise UsageError(unloaded[0])
     planned = Plan.model_validate_json(plan)
-    async with aclosing(_measure(planned.load(), planned.options)) as stream:
+    points = _state.loader.load(planned)
+    async with aclosing(_state.session.measure(points, planned.options)) as stream:
         async for event in stream:
             yield event.model_dump_json()
 

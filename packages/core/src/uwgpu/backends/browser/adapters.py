@@ -1,6 +1,8 @@
 """Opens a device on `navigator.gpu`. Imports only under Pyodide."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 import js
@@ -11,6 +13,7 @@ from uwgpu_api_types import Platform
 from ...capabilities import DEFAULT_LIMITS, FEATURES, PACKED_DOT_PRODUCT
 from ...errors import NoAdapter, UsageError
 from ...options import Options
+from ..choosing import matches
 from . import platform as browser_platform
 from .backend import BrowserBackend
 from .platform import AdapterInfo, Navigator
@@ -42,10 +45,18 @@ def _describe(adapter: Any, source: Any) -> Platform:
         **{name: getattr(adapter.info, name, "") or "" for name in texts},
         fallback=any(getattr(o, "isFallbackAdapter", False) for o in (adapter.info, adapter)),
     )
-    language = getattr(js.navigator.gpu, "wgslLanguageFeatures", ())
-    features = {*source.features, *{PACKED_DOT_PRODUCT}.intersection(language)}
-    limits = {name: int(getattr(source.limits, name)) for name in DEFAULT_LIMITS}
-    return browser_platform.describe(_navigator(), info, features, limits)
+    features = features_of(js.navigator.gpu, source)
+    return browser_platform.describe(_navigator(), info, features, limits_of(source))
+
+
+def features_of(gpu: Any, source: Any) -> set[str]:
+    """The features of an adapter or a device, with the one language feature that we count."""
+    language = getattr(gpu, "wgslLanguageFeatures", ())
+    return {*source.features, *{PACKED_DOT_PRODUCT}.intersection(language)}
+
+
+def limits_of(source: Any) -> dict[str, int]:
+    return {name: int(getattr(source.limits, name)) for name in DEFAULT_LIMITS}
 
 
 async def _request(way: str) -> Any:
@@ -65,8 +76,7 @@ async def _choose(wanted: str | None) -> Any:
         if adapter := await _request(way):
             found = _describe(adapter, adapter)
             label = f"{way}: {found.name}" + (f" ({found.backend})" if found.backend else "")
-            is_index = wanted and wanted.isdecimal() and len(wanted) < 3
-            if not wanted or (int(wanted) == len(offered) if is_index else wanted in label.lower()):
+            if not wanted or matches(wanted, len(offered), label):
                 return adapter
             offered.append(label)
     if not offered:
@@ -80,9 +90,18 @@ async def detect() -> Platform:
     return _describe(adapter, adapter)
 
 
-async def _open(options: Options) -> BrowserBackend:
+async def open_browser(options: Options) -> BrowserBackend:
+    if options.unchecked:
+        raise UsageError("a browser always checks bounds: --unchecked needs wgpu or --dawn")
     adapter = await _choose(options.adapter)
-    offered = _describe(adapter, adapter)
+    return await open_device(adapter, partial(_describe, adapter), options)
+
+
+async def open_device(
+    adapter: Any, describe: Callable[[Any], Platform], options: Options
+) -> BrowserBackend:
+    """`describe` gives the platform with the features and limits of an adapter or a device."""
+    offered = describe(adapter)
     request = {
         "requiredFeatures": [name for name in FEATURES if name in offered.features],
         # As floats, since a large Python integer would arrive as a BigInt.
@@ -96,7 +115,7 @@ async def _open(options: Options) -> BrowserBackend:
         device = await adapter.requestDevice(to_js(request))
     except JsException as error:
         raise NoAdapter(f"{offered.name} did not open: {error.message}") from None
-    return BrowserBackend(device, _describe(adapter, device))
+    return BrowserBackend(device, describe(device))
 
 
 class Opener:
@@ -105,20 +124,19 @@ class Opener:
     After a crash a browser may offer another GPU, or software. One run never mixes two.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, open_once: Callable[[Options], Awaitable[BrowserBackend]]) -> None:
+        self._open_once = open_once
         self._first: Platform | None = None
 
     async def __call__(self, options: Options) -> BrowserBackend:
-        if options.unchecked:
-            raise UsageError("--unchecked is native only: a browser always checks bounds")
         if self._first is None:
-            backend = await _open(options)
+            backend = await self._open_once(options)
             self._first = backend.platform
             return backend
         for pause in _RECOVERY_PAUSES:
             await asyncio.sleep(pause)
             try:
-                backend = await _open(options)
+                backend = await self._open_once(options)
             except (NoAdapter, UsageError):
                 continue
             if backend.platform == self._first:

@@ -34,7 +34,15 @@ _TYPES: dict[str, AdapterType] = {
     "CPU": "software",
 }
 _COMPILERS = {"dawn": "Tint", "wgpu": "naga", "webkit": "WebKit"}
-_BACKENDS = {"vulkan": "Vulkan", "metal": "Metal", "openGL": "OpenGL", "openGLES": "OpenGL"}
+_BACKENDS = {
+    "vulkan": "Vulkan",
+    "metal": "Metal",
+    "d3d11": "D3D11",
+    "d3d12": "D3D12",
+    "opengl": "OpenGL",
+    "opengles": "OpenGL",
+}
+_NODE_SYSTEMS = {"linux": "Linux", "darwin": "macOS", "win32": "Windows"}
 
 
 @dataclass(frozen=True)
@@ -76,6 +84,36 @@ class AdapterInfo:
     fallback: bool = False
 
 
+@dataclass(frozen=True)
+class Node:
+    """What is read of Node's `process`, where Dawn runs with no browser."""
+
+    platform: str
+    processor: str
+    runtime: str
+
+
+def backend_name(name: str) -> str:
+    """Dawn's name of a graphics API, as wgpu spells it."""
+    return _BACKENDS.get(name.lower(), name)[:MAX_LABEL]
+
+
+def describe_node(
+    node: Node, info: AdapterInfo, features: Iterable[str], limits: Mapping[str, int]
+) -> Platform:
+    os = _NODE_SYSTEMS.get(node.platform, node.platform)
+    as_browser = describe(Navigator("", processor=node.processor), info, features, limits)
+    different = {
+        "host": "native",
+        "os": os,
+        "runtime": node.runtime,
+        "implementation": "dawn",
+        "compiler": _COMPILERS["dawn"],
+        "device_class": device_class_of(os),
+    }
+    return as_browser.model_copy(update=different)
+
+
 def describe(
     navigator: Navigator, info: AdapterInfo, features: Iterable[str], limits: Mapping[str, int]
 ) -> Platform:
@@ -92,7 +130,7 @@ def describe(
         device=model[:MAX_LABEL],
         vendor=vendor[:MAX_LABEL],
         architecture=architecture[:MAX_LABEL],
-        backend=_BACKENDS.get(info.backend, info.backend)[:MAX_LABEL],
+        backend=backend_name(info.backend),
         adapter_type=_adapter_type(navigator, info, os),
         driver=info.driver[:MAX_LABEL],
         os=os,

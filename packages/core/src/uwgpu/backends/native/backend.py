@@ -1,4 +1,4 @@
-"""The backend on wgpu-py. Its quirks stop here, and its private names in `native_calls`.
+"""The backend on wgpu-py. Its quirks stop here, and its private names in `calls`.
 
 No coroutine here ever suspends, so a caller without an event loop can drive them.
 """
@@ -18,10 +18,11 @@ from uwgpu_api_types.base import MAX_LABEL
 from uwgpu_api_types.platforms import device_class_of
 
 from ...capabilities import DEFAULT_LIMITS, FEATURES, PACKED_DOT_PRODUCT
-from ...errors import NoAdapter, UsageError
+from ...errors import NoAdapter
 from ...options import Options
 from ...workload.generated import Array
 from ...workload.resources import Sampler
+from ..choosing import choose_adapter
 from ..protocol import TEXTURE_USAGE, TIMESTAMP_SLOTS, Handle, Kernel, Usage
 from . import calls
 from .calls import call
@@ -105,20 +106,6 @@ def adapters() -> list[Platform]:
     return [described for _, described in _enumerate()]
 
 
-def _choose(found: Sequence[Platform], wanted: str | None) -> int:
-    if wanted is None:
-        return 0
-    if wanted.isdecimal() and int(wanted) < len(found):
-        return int(wanted)
-    # One or two digits are an index; more may be part of a name, such as 4090.
-    if not (wanted.isdecimal() and len(wanted) < 3):
-        for index, adapter in enumerate(found):
-            if wanted.lower() in _label(adapter).lower():
-                return index
-    listing = ", ".join(f"{index}: {_label(adapter)}" for index, adapter in enumerate(found))
-    raise UsageError(f"no adapter matches {wanted!r}; there are {listing}")
-
-
 def _without_subgroups(directive: re.Match[str]) -> str:
     """naga refuses `enable subgroups`, and has the built-ins without it. Lines keep their place."""
     others = re.findall(r"\w+", directive[1] + directive[2])
@@ -130,7 +117,8 @@ class NativeBackend:
 
     def __init__(self, options: Options) -> None:
         found = _enumerate()
-        adapter, described = found.pop(_choose([a for _, a in found], options.adapter))
+        labels = [_label(described) for _, described in found]
+        adapter, described = found.pop(choose_adapter(labels, options.adapter))
         # Some listed features cannot be requested, so only those in use are.
         features = [_NATIVE_FEATURES.get(f, f) for f in FEATURES if f in described.features]
         limits = {

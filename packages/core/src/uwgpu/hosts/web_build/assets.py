@@ -67,7 +67,7 @@ class Assets:
         config = {
             "libraries": {group: f"../../{name}/" for group, name in self._libraries.items()},
             "abi": libraries.TARGET["abi"],
-            "start": {"modules": payload.modules, "files": payload.files},
+            "start": payload.start_arguments,
         }
         files = {
             **_read_folder(folder),

@@ -5,15 +5,14 @@ is packed from its source at each start, so it is never stale.
 """
 
 import os
-import tempfile
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
+from ..cache import BuildError, cache_folder, publish
 from . import libraries as recipe
 from .assets import Assets
-from .libraries import BuildError
 from .payload import Payload
 
 __all__ = ["BuildError", "Progress", "ensure", "libraries"]
@@ -49,7 +48,9 @@ def libraries(
     """The folder of the libraries, built if it is missing or stale, and copied to `out`."""
     progress = progress or _silent
     try:
-        folder = _existing() or _publish(_cached(False), partial(_fetch, progress))
+        folder = _existing()
+        if folder is None:
+            folder = publish(_cached(release=False), partial(_fetch, progress), recipe.is_current)
         if release:
             folder = _precompiled(folder, progress)
         if out:
@@ -60,17 +61,15 @@ def libraries(
 
 
 def _cached(release: bool) -> Path:
-    if not (cache := os.environ.get("UWGPU_CACHE")):
-        import platformdirs  # A prebuilt folder needs nothing beyond the standard library.
-
-        cache = platformdirs.user_cache_dir("uwgpu", appauthor=False)
-    return Path(cache).resolve() / f"web-{recipe.stamp()}{'-release' * release}"
+    suffix = "-release" if release else ""
+    return cache_folder() / f"web-{recipe.stamp()}{suffix}"
 
 
 def _existing() -> Path | None:
     """The prebuilt folder if one is set; else the cached build, for choice the precompiled one."""
     if not (prebuilt := os.environ.get("UWGPU_WEB_BUILD")):
-        return next(filter(recipe.is_current, (_cached(True), _cached(False))), None)
+        cached = (_cached(release=True), _cached(release=False))
+        return next(filter(recipe.is_current, cached), None)
     if not recipe.is_current(Path(prebuilt)):
         raise BuildError(
             f"UWGPU_WEB_BUILD names {prebuilt}, which holds no web build of this release: "
@@ -89,23 +88,8 @@ def _fetch(progress: Progress, work: Path, out: Path) -> None:
 
 
 def _precompiled(plain: Path, progress: Progress) -> Path:
-    if recipe.is_current(_cached(True)):
-        return _cached(True)
+    folder = _cached(release=True)
+    if recipe.is_current(folder):
+        return folder
     progress("Precompiling the Python libraries...")
-    return _publish(_cached(True), partial(recipe.precompile, plain))
-
-
-def _publish(target: Path, make: Callable[[Path, Path], None]) -> Path:
-    """Builds aside and renames, so that a build is whole or absent, however many race."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix="building-") as work:
-        draft = Path(work, "out")
-        make(Path(work), draft)
-        try:
-            if target.exists() and not recipe.is_current(target):
-                target.rename(Path(work, "damaged"))
-            draft.rename(target)
-        except OSError:
-            if not recipe.is_current(target):
-                raise
-    return target
+    return publish(folder, partial(recipe.precompile, plain), recipe.is_current)

@@ -4,19 +4,18 @@ A build is a folder of `GROUP/NAME.gz`, and a stamp of the pins and the recipe t
 """
 
 import gzip
-import hashlib
 import io
 import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...errors import UwgpuError
+from .. import cache
+from ..cache import BuildError, run_tool
 
 PINS = Path(__file__).with_name("pins")
 STAMP = "stamp"
@@ -46,15 +45,9 @@ _NEVER_IMPORTED = re.compile(
 )
 
 
-class BuildError(UwgpuError):
-    """The web build cannot be made. The message says what to do."""
-
-
 def stamp() -> str:
     """Changes with the pins and with this recipe, and with nothing else."""
-    inputs = [*sorted(PINS.glob("*.*")), Path(__file__)]
-    text = "".join(file.read_text(encoding="utf-8") for file in inputs)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return cache.digest_of(*sorted(PINS.glob("*.*")), Path(__file__))
 
 
 def is_current(folder: Path) -> bool:
@@ -73,21 +66,13 @@ def archive(files: Mapping[str, bytes]) -> bytes:
 
 
 def _trimmed(*zips: Path) -> bytes:
+    """One archive of what these hold, less the files that nothing imports."""
     files: dict[str, bytes] = {}
     for path in zips:
         with zipfile.ZipFile(path) as source:
             names = [n for n in source.namelist() if not _NEVER_IMPORTED.search(n)]
             files |= {name: source.read(name) for name in names}
     return archive(files)
-
-
-def _run(what: str, folder: Path, *command: str | Path) -> None:
-    done = subprocess.run(
-        command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, errors="replace"
-    )
-    if done.returncode:
-        last_words = "\n".join((done.stdout + done.stderr).strip().splitlines()[-8:])
-        raise BuildError(f"{what} failed:\n{last_words}")
 
 
 def _store(folder: Path, name: str, data: bytes) -> None:
@@ -97,30 +82,24 @@ def _store(folder: Path, name: str, data: bytes) -> None:
 
 
 def copy(source: Path, target: Path) -> None:
-    """Without the permissions, as a prebuilt folder may be read-only."""
+    """Copies a build without its permissions, as a prebuilt folder may be read-only."""
     for name in (*(f"{file}.gz" for file in FILES), STAMP):
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         (target / name).write_bytes((source / name).read_bytes())
 
 
 def fetch_node_modules(work: Path) -> Path:
-    npm = shutil.which("npm")
-    if not npm:
-        raise BuildError(
-            "the web build needs npm: install Node.js (Debian, Ubuntu: apt install npm; macOS: "
-            "brew install node; Windows: winget install OpenJS.NodeJS.LTS), or set "
-            "UWGPU_WEB_BUILD to a folder that `uwgpu-server build --out` made elsewhere"
-        )
-    for name in ("package.json", "package-lock.json"):
-        shutil.copyfile(PINS / name, work / name)
-    _run("npm ci", work, npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund")
-    return work / "node_modules"
+    without_npm = (
+        f"the web build needs npm: {cache.INSTALL_NODE}, or set UWGPU_WEB_BUILD to a folder that "
+        "`uwgpu-server build --out` made elsewhere"
+    )
+    return cache.fetch_node_modules(PINS, work, without_npm)
 
 
 def fetch_wheels(work: Path) -> Path:
     pip = (sys.executable, "-m", "pip", "download", "--only-binary=:all:", "--no-deps")
     pinned = ("--require-hashes", "--requirement", PINS / "wheels.txt")
-    _run("pip download", work, *pip, *_WHEEL_TAGS, *pinned, "--dest=wheels")
+    run_tool("pip download", work, *pip, *_WHEEL_TAGS, *pinned, "--dest=wheels")
     return work / "wheels"
 
 
@@ -146,5 +125,5 @@ def precompile(plain: Path, work: Path, out: Path) -> None:
     for name in _ARCHIVES:
         file = work / Path(name).name
         file.write_bytes(gzip.decompress((plain / f"{name}.gz").read_bytes()))
-        _run("pyodide py-compile", work, pyodide, "py-compile", "--silent", file)
+        run_tool("pyodide py-compile", work, pyodide, "py-compile", "--silent", file)
         _store(out, name, _trimmed(file))

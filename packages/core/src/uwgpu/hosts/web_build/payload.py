@@ -11,7 +11,7 @@ from pathlib import Path
 from ...errors import UsageError
 from .references import needed_by
 
-_PACKAGES = ("uwgpu_api_types", "uwgpu", "uwgpu_microbenchmarks")
+PACKAGES = ("uwgpu_api_types", "uwgpu", "uwgpu_microbenchmarks")
 _WORKER = ("uwgpu.page.worker",)
 _HOSTS = "uwgpu/hosts/"
 """A page has no processes or sockets, so this part of core does not travel."""
@@ -39,6 +39,8 @@ def _read(files: Iterable[Path], base: Path, prefix: str = "") -> dict[str, byte
 
 @dataclasses.dataclass(frozen=True)
 class Payload:
+    """The files that Pyodide unpacks, by their paths there, and what it runs of them at first."""
+
     contents: Mapping[str, bytes]
     modules: Sequence[str]
     """Imported when the worker starts."""
@@ -50,7 +52,7 @@ class Payload:
     @classmethod
     def of(cls, benchmark_files: Iterable[str | Path] = ()) -> "Payload":
         contents: dict[str, bytes] = {}
-        for location in map(_location, _PACKAGES):
+        for location in map(_location, PACKAGES):
             contents |= _read(_sources(location), location.parent)
         contents = {name: data for name, data in contents.items() if not name.startswith(_HOSTS)}
         files, published = [], []
@@ -63,6 +65,17 @@ class Payload:
             files.append(f"{_ROOT}/files/{number}/{file.relative_to(base).as_posix()}")
             published += [path.relative_to(base).as_posix() for path in needed]
         return cls(contents | _plug_ins(), [], files, published).with_modules(_WORKER)
+
+    @property
+    def start_arguments(self) -> dict[str, Sequence[str]]:
+        """The arguments of `uwgpu.page.calls.start`."""
+        return {"modules": self.modules, "files": self.files}
+
+    def with_package(self, name: str) -> "Payload":
+        """Adds an installed package that is pure Python."""
+        location = _location(name)
+        added = _read(_sources(location), location.parent)
+        return dataclasses.replace(self, contents={**self.contents, **added})
 
     def with_modules(self, modules: Sequence[str]) -> "Payload":
         """Adds single modules, without the `__init__` of the packages around them."""

@@ -41,6 +41,14 @@ def needed_by(files: Iterable[Path], folder: Path, imports: bool = True) -> list
     return found
 
 
+def needed_by_text(source: str, file: Path) -> list[Path]:
+    """What Python text would refer to if it were this file, such as a notebook's cell."""
+    nodes, folder = list(ast.walk(ast.parse(source))), file.parent
+    candidates = [*_named(nodes, file), *_imported(nodes, file, folder)]
+    paths = {Path(os.path.normpath(candidate)) for candidate in candidates}
+    return needed_by(sorted(path for path in paths if _may_travel(path, folder)), folder)
+
+
 def _may_travel(file: Path, folder: Path) -> bool:
     if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises for an overlong name)
         return False

@@ -1,9 +1,10 @@
-// Runs the plan that the page carries, and posts what happens back to the command line.
+// Fetches plan after plan from the command line, runs each, and posts back what happens.
 import { Harness } from "./uwgpu/client.js";
 
 const { channel } = document.body.dataset;
 const waiting = [];
 const harness = new Harness({ onPrint: (text) => waiting.push({ print: text }) });
+let postNow = () => {};
 
 const visibility = () => waiting.push({ hidden: document.hidden });
 document.addEventListener("visibilitychange", visibility);
@@ -13,23 +14,37 @@ addEventListener("pagehide", () => {
   navigator.sendBeacon(channel, JSON.stringify([...waiting.splice(0), { error }]));
 });
 
-fetch(channel)
-  .then((response) => response.text())
-  .then((plan) => harness.call("run_plan", { plan }, (event) => waiting.push({ event })))
-  .then(
-    () => waiting.push({ done: true }),
-    ({ name, message }) => waiting.push({ error: { name, message } }),
-  );
+async function runPlans() {
+  for (;;) {
+    const plan = await (await fetch(channel)).text();
+    if (!plan) continue;
+    try {
+      await harness.call("run_plan", { plan }, (event) => waiting.push({ event }));
+      waiting.push({ done: true });
+    } catch ({ name, message }) {
+      waiting.push({ error: { name, message } });
+    }
+    postNow(); // The next batch waits for this.
+  }
+}
 
 // One request at a time keeps the order, and few of them leave the processor to the benchmark.
 // An empty one, each second, shows that the page is alive.
-try {
+async function postMessages() {
   for (let turn = 0; ; turn++) {
+    const pause = new Promise((resolve) => {
+      postNow = resolve;
+      setTimeout(resolve, 100);
+    });
     if (waiting.length || turn % 10 === 0) {
       await fetch(channel, { method: "POST", body: JSON.stringify(waiting.splice(0)) });
     }
-    await new Promise((resolve) => setTimeout(resolve, 100));
+    await pause;
   }
+}
+
+try {
+  await Promise.all([runPlans(), postMessages()]);
 } catch {
   harness.close(); // The command line is gone.
   window.close();

@@ -1,0 +1,86 @@
+// Runs the harness under Pyodide in Node. Each plan is a line of standard input, and each message
+// a line of standard output. The one argument is the folder that worker.py has filled.
+import { readFileSync, readSync, writeSync } from "node:fs";
+import { join, sep } from "node:path";
+import { pathToFileURL } from "node:url";
+import { isMainThread, parentPort, Worker } from "node:worker_threads";
+
+// Nothing is buffered, so what was said before an abort arrives. A full pipe is tried again.
+function say(message) {
+  const line = Buffer.from(`${JSON.stringify(message)}\n`);
+  for (let written = 0; written < line.length; ) {
+    try {
+      written += writeSync(1, line, written);
+    } catch (error) {
+      if (error.code !== "EAGAIN") throw error;
+    }
+  }
+}
+
+function fail(error) {
+  say({ error: { name: "Fatal", message: `Python stopped running: ${error.message}` } });
+  process.exit(1);
+}
+
+// The pipe closes when the parent ends, however it ends. A thread of its own sees that even while
+// Python is stuck in a loop.
+function listen() {
+  const chunk = Buffer.alloc(1 << 20);
+  let parts = [];
+  for (let size; (size = readSync(0, chunk)); ) {
+    parts.push(Buffer.from(chunk.subarray(0, size)));
+    // The parent sends no plan before the last one is answered, so a line ends with a chunk.
+    if (chunk[size - 1] === "\n".charCodeAt(0)) {
+      parentPort.postMessage(Buffer.concat(parts).toString());
+      parts = [];
+    }
+  }
+}
+
+async function load(folder) {
+  const read = (name) => new Uint8Array(readFileSync(join(folder, name)));
+  const importFile = (...parts) => import(pathToFileURL(join(...parts)));
+  const config = JSON.parse(readFileSync(join(folder, "config.json")));
+  const { create, globals } = await importFile(config.dawn, "index.js");
+  const { version } = JSON.parse(readFileSync(join(config.dawn, "package.json")));
+  Object.assign(globalThis, globals, { dawn: { create, version } });
+
+  const print = (text) => say({ print: text });
+  const { loadPyodide } = await importFile(folder, "pyodide.mjs");
+  const pyodide = await loadPyodide({
+    indexURL: folder + sep,
+    lockFileContents: { info: { abi_version: config.abi }, packages: {} },
+    stdin: () => null,
+    stdout: print,
+    stderr: print,
+  });
+  // Python cannot report its own end, as by a lack of memory, and Pyodide has no public hook for it.
+  pyodide._api.on_fatal = fail;
+  for (const name of ["wheels.zip", "python.zip"]) {
+    pyodide.unpackArchive(read(name), "zip", { extractDir: "/uwgpu" });
+  }
+  pyodide.runPython("import sys; sys.path.append('/uwgpu'); sys.dont_write_bytecode = True");
+  const dispatch = pyodide.pyimport("uwgpu.page.calls").dispatch.copy();
+  const onItem = (item) => say({ event: JSON.parse(item) });
+  const call = async (name, args) =>
+    JSON.parse(await dispatch(name, JSON.stringify(args), undefined, onItem));
+  const { error } = await call("start", config.start);
+  if (error) throw error;
+  return call;
+}
+
+if (isMainThread) {
+  process.on("SIGINT", () => {}); // Ctrl-C is the parent's business.
+  process.on("uncaughtException", fail);
+  const loaded = load(process.argv[2]);
+  new Worker(new URL(import.meta.url)).on("message", async (plan) => {
+    const { error } = await (await loaded)("run_plan", { plan });
+    say(error ? { error } : { done: true });
+  });
+} else {
+  try {
+    listen();
+  } finally {
+    process.kill(process.pid, "SIGKILL");
+  }
+}
