@@ -150,7 +150,7 @@ def test_each_lack_of_webgpu_has_its_advice(page, owner, name, value, advice):
     [
         ({"names": ["scam"]}, "did you mean 'scan'"),
         ({"names": ["scan"], "params": {"n": "many"}}, "n of scan"),
-        ({"names": ["scan"], "unchecked": True}, "native only"),
+        ({"names": ["scan"], "unchecked": True}, "always checks bounds"),
         ({"names": ["scan"], "adapter": "voodoo"}, "this browser offers high-performance"),
         ({"names": ["/uwgpu/uwgpu/files.py"]}, "not files"),
     ],
