@@ -194,3 +194,23 @@ def test_prefixes(value, unit, text):
 def test_a_bad_declaration_is_refused_before_anything_is_measured(declared, field):
     with pytest.raises(UsageError, match=f"own declares a bad {field}"):
         select([uwgpu.benchmark("own", unit="s", **declared)(lambda device: None)])
+
+
+@pytest.mark.parametrize("unit", ["token/s", "pop/s", "frame/s", "B/s", "s"])
+def test_an_author_may_count_anything(unit):
+    assert uwgpu.Benchmark(lambda device: [], "own", unit, {}).unit == unit
+
+
+@pytest.mark.parametrize(
+    ("unit", "usual"),
+    [("GB/s", "B/s"), ("GiB/s", "B/s"), ("flop/s", "FLOP/s"), ("TFLOPS", "FLOP/s"), ("ms", "s")],
+)
+def test_another_spelling_of_a_usual_unit_is_refused(unit, usual):
+    with pytest.raises(UsageError, match=f"is written '{usual}'"):
+        uwgpu.Benchmark(lambda device: [], "own", unit, {})
+
+
+@pytest.mark.parametrize("unit", ["token", "two words/s", "", None, "token/s\n"])
+def test_a_unit_is_a_word_a_second(unit):
+    with pytest.raises(UsageError, match="is no unit"):
+        uwgpu.Benchmark(lambda device: [], "own", unit, {})

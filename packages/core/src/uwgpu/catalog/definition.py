@@ -6,13 +6,14 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any, TypeAlias, get_args
+from typing import Any, TypeAlias
 
 from uwgpu_api_types import BenchmarkInfo, Plot, Unit, Value
-from uwgpu_api_types.base import KEY_PATTERN, NAME_PATTERN
+from uwgpu_api_types.base import KEY_PATTERN, NAME_PATTERN, UNIT_PATTERN
 
 from ..capabilities import FEATURES, PACKED_DOT_PRODUCT, Capabilities
-from ..errors import Skip, UsageError, WorkloadError, unknown
+from ..errors import Skip, UsageError, WorkloadError
+from ..quantities import USUAL_RATES
 from ..workload.steps import Compile, Dispatch
 from ..workload.workload import Workload
 from .axes import AUTO, Auto, Axis, Size, as_axis
@@ -23,9 +24,29 @@ DEFINED: dict[str, "Benchmark"] = {}
 """Every benchmark that has been decorated so far, by name."""
 
 
+def _check_unit(unit: str) -> None:
+    """Refuses other spellings of the usual units: `GB/s` would be shown as `3 k GB/s`."""
+    for usual in ("s", *USUAL_RATES):
+        word = usual.removesuffix("/s")
+        # Peta only as a capital, so that `pop/s` can count pops.
+        prefix = "[mµμunp]?" if usual == "s" else "(([kmgt]|(?-i:P))i?)?"
+        if unit != usual and re.fullmatch(f"{prefix}{word}(e?s)?(/s)?", str(unit), re.IGNORECASE):
+            raise UsageError(
+                f"the unit {unit!r} is written {usual!r}: count the amount in that, and a prefix "
+                "is added where a value is shown"
+            )
+    if not re.fullmatch(UNIT_PATTERN, str(unit)):
+        raise UsageError(
+            f"{unit!r} is no unit: use 's', or one word a second, such as 'B/s' or 'token/s'"
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Benchmark:
-    """What the `benchmark` decorator returns; its arguments are described there."""
+    """A function that builds workloads, with the axes to call it on and how to report its results.
+
+    The `benchmark` decorator makes one, and describes these fields.
+    """
 
     function: Build
     name: str
@@ -42,8 +63,7 @@ class Benchmark:
     in_default_suite: bool = True
 
     def __post_init__(self) -> None:
-        if self.unit not in get_args(Unit):
-            raise unknown("unit", self.unit, get_args(Unit))
+        _check_unit(self.unit)
         for name in (self.name, self.group):
             if not re.match(NAME_PATTERN, name):
                 raise UsageError(f"{name!r} is no name: use up to 64 of a-z, 0-9, '.', '_', '-'")
@@ -128,6 +148,7 @@ def benchmark(
 ) -> Callable[[Build], Benchmark]:
     """Registers `function(device, **axes)`, which returns a Workload or a few candidates.
 
+    - `unit`: `s` for a latency, or a word a second: `B/s`, `FLOP/s`, or your own, as `token/s`.
     - `name`, `description`: by default the function's name, with hyphens, and its docstring.
     - `axes`: for each keyword of the function an Axis, a default, or a list to sweep.
     - `counts`: the counting rule behind the workload's `amount`, in words.
