@@ -47,3 +47,8 @@ def lose_device(device, lose):
             if type(backend) is BrowserBackend:
                 backend._device.destroy()
     return counting(64)
+
+
+@uwgpu.benchmark(unit="element/s", axes={"workgroup": (8, 8)}, group="faults")
+def decline(device, workgroup):
+    raise uwgpu.Skip("not today")

@@ -1,12 +1,17 @@
 """Run files, and browsers and servers that cannot run benchmarks."""
 
+import gzip
 import json
+from pathlib import Path
 
 from playwright.sync_api import expect
 
 from support.pages import HOSTILE
 from support.server import Server, make_result, make_run
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+FIXTURE_SECRET = "0123456789abcdef0123456789abcdef"
+NO_STORAGE = "Storage.prototype.setItem = () => { throw new Error('full'); };"
 NO_WEBGPU = "delete WorkerNavigator.prototype.gpu;"
 SILENT_SCRIPT = {
     "content_type": "text/javascript",
@@ -129,3 +134,39 @@ def test_a_pasted_key_deletes_a_run_and_a_wrong_one_does_not(visit, site):
     visit.press("Delete this run")
     expect(page.locator("#deleted")).to_be_focused()
     assert site.get(receipt["url"]).status_code == 404
+
+
+def test_a_key_that_the_browser_cannot_store_is_shown(visit):
+    visit.page.add_init_script(NO_STORAGE)
+    page = visit.go("/")
+    open_file(page, make_run())
+    page.route("**/api/v1/runs", lambda route: route.abort(), times=1)
+    visit.press("Share this run")
+    expect(page.locator("#unconfirmed-key")).to_be_visible()
+    key = visit.sent[0].headers["delete-secret"]
+    expect(page.locator("#unconfirmed-key")).to_contain_text(key)
+    visit.forgive("ERR_FAILED")
+    visit.press("Retry sharing")
+    expect(page.locator("#key-not-kept")).to_be_visible()
+    expect(page.locator("#secret")).to_have_text(key)
+
+
+def test_only_its_key_shows_the_messages_of_a_run_of_format_1(visit, tmp_path):
+    db = tmp_path / "results.duckdb"
+    db.write_bytes(gzip.decompress((FIXTURES / "results-v1.duckdb.gz").read_bytes()))
+    saved = json.loads((FIXTURES / "run-v1.json").read_bytes())
+    message = saved["results"][-1]["message"]
+    with Server(db) as server:
+        visit.origin = server.url
+        page = visit.go(f"/runs/{saved['id']}")
+        expect(page.locator(".tile").first).to_contain_text("Copy bandwidth")
+        page.get_by_text("Is this run yours?").click()
+        page.locator("#key").fill("a" * 32)
+        visit.press("Show the messages")
+        expect(page.locator("#delete-problem")).to_contain_text("that is not its key")
+        visit.forgive("403")
+        assert message not in page.content()
+        page.locator("#key").fill(FIXTURE_SECRET)
+        visit.press("Show the messages")
+        expect(page.locator("#results tbody tr").last).to_contain_text(message)
+        assert server.get(f"/runs/{saved['id']}").ok

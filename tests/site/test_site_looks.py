@@ -9,6 +9,19 @@ from support.server import make_result, make_run
 
 PHONE = {"width": 360, "height": 740}
 
+SET_FONT = """([font, spacing]) => {
+    Object.assign(document.body.style, {fontFamily: font, letterSpacing: spacing});
+}"""
+# The shipped font, this machine's fallback, and one that is wider than any real fallback.
+FONTS = [("", ""), ("sans-serif", ""), ("monospace", "0.15em")]
+
+
+def assert_fits_a_phone(page):
+    for font in reversed(FONTS):
+        page.evaluate(SET_FONT, font)
+        width = page.evaluate("document.documentElement.scrollWidth")
+        assert width == PHONE["width"], (page.url, font)
+
 
 def hostile_run(scale, **platform):
     results = [make_result(size * scale, params={"workgroup": size}) for size in (64, 256)]
@@ -39,16 +52,25 @@ def test_every_page_shows_a_hostile_name_as_text_is_accessible_and_fits_a_phone(
             expect(visit.await_charts().locator("svg").first).to_be_visible()
         page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
         assert page.locator("main img, main script").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], path
+        assert_fits_a_phone(page)
         page.set_viewport_size({"width": 1280, "height": 800})
         visit.assert_accessible()
 
 
-def test_empty_pages_and_errors_are_accessible(visit):
+def test_empty_pages_and_errors_are_accessible_and_fit_a_phone(visit):
+    visit.page.set_viewport_size(PHONE)
     for path in ("/benchmarks", "/benchmarks/matmul", "/devices", "/compare", "/runs/none"):
-        visit.go(path)
+        assert_fits_a_phone(visit.go(path))
         visit.assert_accessible()
     visit.forgive("404")
+
+
+def test_the_site_ships_its_font_and_the_licence(visit, site):
+    page = visit.go("/benchmarks")
+    loaded = "async () => [...await document.fonts.ready].map(f => [f.family, f.status])"
+    assert page.evaluate(loaded) == [["Inter", "loaded"]]
+    font = page.locator("link[as=font]").get_attribute("href")
+    assert "SIL OPEN FONT LICENSE" in site.get(f"{font.rpartition('/')[0]}/OFL.txt").text
 
 
 def test_filters_work_by_keyboard_and_stay_in_the_address(visit, site):

@@ -8,7 +8,7 @@ import pytest
 import uwgpu
 from support.server import make_result, make_run
 from uwgpu.catalog import registry
-from uwgpu_web_server.app import create_app, store_of
+from uwgpu_web_server.app import create_app, service_of
 from uwgpu_web_server.settings import Settings
 
 
@@ -48,7 +48,7 @@ def app(tmp_path_factory):
     limits = {"rate_limit": "off", "read_rate_limit": "off", "cache_seconds": 0}
     made = create_app(Settings(db=db, download=False, **limits))
     yield made
-    store_of(made).close()
+    service_of(made).close()
 
 
 @pytest.fixture
@@ -155,18 +155,30 @@ def test_a_hidden_model_is_never_shown_as_known(pages):
     assert "(model hidden)" in pages.client.get("/benchmarks/buffer-to-buffer/charts").text
 
 
+def test_a_run_shows_both_cache_figures_and_what_was_checked_and_observed(pages):
+    cached = make_result(2e11, cache="warm", observed={"subgroup_size": 32})
+    cached["cold_samples"] = [min(cached["samples"]) * 2]
+    cached["checked"] = {"elements": 16384, "of": 2**20, "iterations": 3}
+    (row,) = pages.rows(f"/runs/{pages.share(cached)}", "All results")
+    assert row.startswith("buffer-to-buffer 200 GB/s cached")
+    assert row.endswith(
+        "workgroup=256 cached 200 GB/s (the value), cold 100 GB/s observed subgroup_size=32 "
+        "checked 16,384 of 1,048,576 elements, 3 times"
+    )
+
+
 def test_a_run_labels_what_is_unverified_or_by_the_wall_clock(pages):
     pages.share(make_result(3e11))
     run = pages.share(
         make_result(2e11, timer="cpu"),
         make_result(1e11, "own", status="unverified"),
-        make_result(None, "scan", status="wrong", message="element 3 differs"),
+        make_result(None, "scan", status="wrong", reason="mismatch", message="element 3"),
     )
     clocked, unverified, wrong = pages.rows(f"/runs/{run}", "All results")
     assert clocked.startswith("buffer-to-buffer 200 GB/s wall clock #2 of 2 size=1GiB")
     assert unverified.startswith("own 100 GB/s (unverified) Not ranked")
     assert wrong.startswith("scan wrong")
-    assert wrong.endswith("element 3 differs")
+    assert wrong.endswith("workgroup=256 the output differs from the reference")
     assert pages.html(f"/runs/{run}").count("own: 100 GB/s (unverified)") == 2  # Link previews.
 
 

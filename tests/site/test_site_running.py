@@ -7,6 +7,7 @@ from playwright.sync_api import Dialog, expect
 
 from support.server import make_result, make_run
 from uwgpu_api_types import parse_run
+from uwgpu_api_types.http.public import UPLOADED_FIELDS
 
 SET_HIDDEN = """hidden => {
     Object.defineProperty(document, "hidden", {value: hidden, configurable: true});
@@ -64,7 +65,9 @@ def test_a_visitor_runs_ranks_shares_finds_and_deletes(visit, site):
     expect(page.locator("#shared")).to_be_focused()
     expect(own).to_contain_text("#2 of 3")
     sent = visit.sent[1].post_data_json
-    fields = {*sent, *sent["platform"], *sent["results"][0]} - {"platform", "results"}
+    # A field without a value is left out of a result.
+    assert set().union(*sent["results"]) <= set(UPLOADED_FIELDS)
+    fields = {*sent, *sent["platform"], *UPLOADED_FIELDS} - {"platform", "results"}
     assert fields == disclosed(page, "#shared-fields li")
     assert page.context.cookies() == []
     visit.assert_accessible()
@@ -118,16 +121,20 @@ def test_a_link_only_preselects_and_a_failed_upload_is_retried(visit, site):
         page.once("dialog", lambda dialog, to=answer: (asked.append(dialog.message), to(dialog)))
         visit.press("Run")
     expect(page.locator("#problem")).to_contain_text("'typo' is not a number")
-    assert len(asked) == 2 and "was not shared" in asked[0]
+    assert len(asked) == 2 and "has not confirmed" in asked[0]
     assert visit.rows() == rows
     expect(page.locator("#status")).to_have_text("Finished.")
 
     page.route("**/api/v1/runs", lose_the_reply, times=1)
     visit.press("Retry sharing")
     expect(problem).to_contain_text("the server did not answer")
+    expect(page.locator("#private")).to_be_hidden()
+    expect(page.locator("#unconfirmed")).to_be_visible()
+    assert site.get(page.locator("#unconfirmed-link").get_attribute("href")).ok
     visit.press("Retry sharing")
     expect(page.locator("#shared-title")).to_have_text("Shared.")
     expect(problem).to_be_hidden()
+    expect(page.locator("#unconfirmed")).to_be_hidden()
     visit.forgive("502")
     visit.forgive("ERR_FAILED")
 
@@ -173,6 +180,20 @@ def test_the_page_answers_during_a_run_which_pauses_and_stops(visit):
         result["benchmark"] for result in json.loads(download.value.path().read_bytes())["results"]
     ]
     assert kept == [name for name, _, state, _ in rows if state != "not run"]
+    assert visit.sent == []
+
+
+def test_a_comma_parts_two_shapes_and_a_run_without_a_rate_is_not_shared(visit):
+    page = visit.go("/benchmarks/decline?run.workgroup=1,024")
+    visit.press("Run and share")
+    expect(page.locator("#problem")).to_contain_text("leading zero")
+    page.locator("[name='run.workgroup']").fill("8,16")
+    visit.press("Run and share")
+    rows = [(state, detail.removesuffix("not today")) for _, _, state, detail in visit.rows()]
+    assert rows == [("skipped", "workgroup=8x1"), ("skipped", "workgroup=16x1")]
+    expect(page.locator("#field")).to_contain_text("nothing to share")
+    expect(page.locator("#run")).to_be_enabled()
+    expect(page.locator("#share")).to_be_hidden()
     assert visit.sent == []
 
 

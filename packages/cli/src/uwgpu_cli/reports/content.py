@@ -72,7 +72,7 @@ class Report:
                 **platform_facts(run.platform),
                 "features": one_line(", ".join(run.platform.features)),
                 "measured": f"{run.created_at:%Y-%m-%d %H:%M %Z}",
-                "results": _tally(run.results),
+                "results": _tally(run.results) + ("" if run.complete else "; interrupted"),
             }
             for run in self.runs.values()
         ]

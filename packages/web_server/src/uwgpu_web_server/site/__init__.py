@@ -6,8 +6,8 @@ from flask import Blueprint, Flask, render_template
 from jinja2 import StrictUndefined
 
 from ..api.problems import show_errors_with
-from ..rankings.questions import Queries
-from . import benchmarks, compare, devices, home, runs, shown
+from ..rankings import Queries
+from . import addresses, benchmarks, compare, devices, formatting, home, runs
 
 _WORKER_CALLS = [f"{__name__}.summary", f"{__name__}.calls"]
 
@@ -23,9 +23,9 @@ def register(app: Flask, queries: Queries) -> None:
 
     jinja = app.jinja_env
     jinja.undefined, jinja.trim_blocks, jinja.lstrip_blocks = StrictUndefined, True, True
-    jinja.filters.update(shown.FILTERS)
+    jinja.filters.update(formatting.FILTERS)
     jinja.globals.update(
-        asset=web.url, built=not web.problem, known=queries.benchmarks, link=shown.link
+        asset=web.url, built=not web.problem, known=queries.benchmarks, link=addresses.link
     )
     show_errors_with(
         app, lambda status, problem: render_template("error.html", status=status, problem=problem)

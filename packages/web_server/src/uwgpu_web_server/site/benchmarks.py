@@ -14,10 +14,11 @@ from uwgpu import Benchmark, analysis
 from uwgpu_api_types import Value
 from uwgpu_api_types.http import API, BenchmarkFilters
 
-from ..rankings.questions import Queries
+from ..rankings import Queries
 from ..rankings.scope import chosen_params
+from .addresses import link, read_filters
+from .formatting import charts_reply, groups
 from .runs import chart_names
-from .shown import charts_reply, groups, link, read_filters
 
 log = logging.getLogger(__name__)
 

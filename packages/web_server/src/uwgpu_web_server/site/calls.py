@@ -1,11 +1,12 @@
 """What the site's pages ask of the worker, beyond what any page can. Runs under Pyodide.
 
-The analysis and the HTTP models are imported late, as the first result needs neither.
+The HTTP models are imported late, as the first result does not need them.
 """
 
 from collections.abc import Mapping
 from typing import Any
 
+from uwgpu import analysis
 from uwgpu.errors import UsageError
 from uwgpu.page import worker
 from uwgpu.page.calls import call
@@ -24,11 +25,10 @@ def _accepted(status: int, body: str) -> str:
 
 @call
 def summarise() -> dict[str, Any]:
-    from uwgpu import analysis
-
     run = current_run()
     return {
         "file": f"uwgpu-{run.id}.json",
+        "rated": any(result.value for result in run.results),
         "tiles": summary.tiles(run),
         "portrait": analysis.portrait(run),
     }
@@ -60,10 +60,13 @@ def share_request(secrets: Mapping[str, str]) -> dict[str, Any]:
     """`upload_request`, but a run that this browser has sent before keeps its secret."""
     from uwgpu_api_types import http
 
-    upload = worker.upload_request()
+    try:
+        upload = worker.upload_request()
+    except http.NotShareable as error:
+        raise UsageError(str(error)) from None
     secret = secrets.get(str(upload["id"]), upload["secret"])
     upload["request"].headers[http.SECRET_HEADER] = upload["secret"] = secret
-    return upload
+    return upload | {"url": http.run_page(upload["id"])}
 
 
 @call

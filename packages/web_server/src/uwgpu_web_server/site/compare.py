@@ -12,11 +12,12 @@ from uwgpu_api_types import Run
 from uwgpu_api_types.http import Filters, run_page
 
 from ..api.problems import invalid
-from ..errors import Refusal
-from ..rankings.questions import Queries
+from ..errors import NotFound, Refusal
+from ..rankings import Queries
 from . import summary
+from .addresses import link, read_filters
+from .formatting import charts_reply, speed
 from .runs import chart_names, described_run
-from .shown import charts_reply, link, read_filters, speed
 
 _SIDES = "abc"
 _NATIVE = "native"
@@ -42,6 +43,8 @@ class Side:
 
 @dataclass(frozen=True)
 class Column:
+    """One side in a table of devices: its heading and its figures."""
+
     name: str
     model_known: bool
     via: str
@@ -55,7 +58,7 @@ def _load(queries: Queries, side: Side) -> Run:
     try:
         return described_run(queries, urlsplit(side.run).path.rstrip("/").rpartition("/")[2])
     except (Refusal, ValueError):
-        raise Refusal(404, f"Side {side.key.upper()} names no run on this server.") from None
+        raise NotFound(f"Side {side.key.upper()} names no run on this server.") from None
 
 
 def _device_column(queries: Queries, side: Side, via: str, switches: Filters) -> Column:
@@ -94,6 +97,7 @@ def _run_column(queries: Queries, run: Run, switches: Filters) -> Column:
 
 
 def _comparison(queries: Queries, sides: list[Side], switches: Filters) -> dict[str, object]:
+    """What the template shows: verdicts for two runs, or else a column for each side."""
     runs = {side.key: _load(queries, side) for side in sides if side.run}
     chosen = [side for side in sides if side.run or side.device]
     if len(runs) == len(chosen) == 2:
@@ -110,21 +114,17 @@ def _comparison(queries: Queries, sides: list[Side], switches: Filters) -> dict[
             for side in chosen
         ]
     elif chosen and not runs:
-        ways = (
-            [chosen[0].via]
-            if chosen[0].via
-            else [_NATIVE, *queries.choices(None, switches).browser]
-        )
-        every = (_device_column(queries, chosen[0], via, switches) for via in ways)
+        (side,) = chosen
+        ways = [side.via] if side.via else [_NATIVE, *queries.choices(None, switches).browser]
+        every = (_device_column(queries, side, via, switches) for via in ways)
         columns = [column for column in every if column.figures]
     else:
         return {}
-    fastest = {
-        name: max(speeds)
-        for name, b in queries.benchmarks.items()
-        if (speeds := [speed(c.figures[name][0], b.unit) for c in columns if name in c.figures])
-    }
-    return {"columns": columns, "names": fastest, "filters": switches}
+    fastest = {}
+    for name, benchmark in queries.benchmarks.items():
+        if medians := [column.figures[name][0] for column in columns if name in column.figures]:
+            fastest[name] = max(speed(median, benchmark.unit) for median in medians)
+    return {"columns": columns, "fastest_speeds": fastest, "filters": switches}
 
 
 def add_routes(site: Blueprint, queries: Queries) -> None:
@@ -134,10 +134,8 @@ def add_routes(site: Blueprint, queries: Queries) -> None:
         switches = Filters(**{name: getattr(given, name) for name in _SWITCHES})
         try:
             found, status = _comparison(queries, sides, switches), 200
-        except Refusal as refusal:
-            if refusal.status != 404:
-                raise
-            found, status = {"mistake": refusal.problem.error}, refusal.status
+        except NotFound as missing:
+            found, status = {"mistake": missing.problem.error}, 404
         page = render_template(
             "compare.html",
             sides=sides,

@@ -4,8 +4,9 @@ from flask import Blueprint, render_template, request
 
 from uwgpu_api_types.http import Device, Filters
 
-from ..rankings.questions import Queries
-from .shown import read_filters, speed
+from ..rankings import Queries
+from .addresses import read_filters
+from .formatting import speed
 
 
 def add_routes(site: Blueprint, queries: Queries) -> None:

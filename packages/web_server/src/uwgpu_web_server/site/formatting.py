@@ -1,26 +1,21 @@
-"""What the pages share: reading an address, writing a link, and small pieces of text."""
+"""What the pages share: the list of groups, the reply with charts, and the templates' filters."""
 
 import itertools
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
-from urllib.parse import urlencode
+from typing import Any
 
 from flask import Response, jsonify, request
 from markupsafe import Markup, escape
 
 from uwgpu import Benchmark, format_value
-from uwgpu.analysis import Chart
+from uwgpu.analysis import Chart, text
 from uwgpu.catalog import registry
 from uwgpu.catalog.declarations import Group
 from uwgpu.quantities import format_settings
+from uwgpu.results import format_outcome
 from uwgpu_api_types import Unit, Value, lower_is_better
-from uwgpu_api_types.http import Query
-
-from ..api.operations import read_query
-
-Q = TypeVar("Q", bound=Query)
 
 _WIDEST_CHART = 1200
 
@@ -49,18 +44,6 @@ def groups(benchmarks: Mapping[str, Benchmark]) -> list[ListedGroup]:
     return listed
 
 
-def read_filters(model: type[Q]) -> Q:
-    """The address's filters. Other keys are the page's own, or what a shared link picked up."""
-    return read_query(model, *(key for key in request.args if key not in model.model_fields))
-
-
-def link(path: str, filters: Query, **changes: object) -> str:
-    """An address with these filters. A change that is no filter is added as a key of its own."""
-    fields = {key: changes.pop(key) for key in list(changes) if key in type(filters).model_fields}
-    parts = filters.model_copy(update=fields).to_query(), urlencode(changes)
-    return f"{path}?{'&'.join(filter(None, parts))}".rstrip("?")
-
-
 def charts_reply(charts: Iterable[Chart]) -> Response:
     """Specifications for the width that the page asked for."""
     width = min(request.args.get("width", 720, int), _WIDEST_CHART)
@@ -72,9 +55,9 @@ def speed(value: float, unit: Unit) -> float:
     return 1 / value if lower_is_better(unit) else value
 
 
-def _inline(text: str) -> Markup:
+def _inline(words: str) -> Markup:
     """Escaped text, in which backticks mark code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(words))))
 
 
 def _settings(settings: Mapping[str, Value], benchmark: Benchmark) -> str:
@@ -82,13 +65,17 @@ def _settings(settings: Mapping[str, Value], benchmark: Benchmark) -> str:
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
+    "caveats": text.caveats,
     "counted": _counted,
     "inline": _inline,
     "lower_is_better": lower_is_better,
+    "notes": text.result_notes,
+    "outcome": format_outcome,
+    "platform_details": text.platform_details,
     "rate": format_value,
     "settings": _settings,
     "speed": speed,

@@ -4,8 +4,8 @@ from flask import Blueprint, render_template, request
 
 from uwgpu_api_types.files import MAX_FILE_BYTES
 
-from ..rankings.questions import Queries
-from .shown import groups
+from ..rankings import Queries
+from .formatting import groups
 
 
 def add_routes(site: Blueprint, queries: Queries) -> None:

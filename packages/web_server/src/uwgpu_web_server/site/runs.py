@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from flask import Blueprint, Response, render_template
 
 from uwgpu import analysis
-from uwgpu.results import describe_point, format_outcome
+from uwgpu.results import describe_point
 from uwgpu_api_types import Run
 from uwgpu_api_types.http import API
 
-from ..rankings.questions import Queries
+from ..rankings import Queries
 from . import summary
-from .shown import charts_reply
+from .formatting import charts_reply
 
 
 def described_run(queries: Queries, run_id: str) -> Run:
@@ -20,15 +20,14 @@ def described_run(queries: Queries, run_id: str) -> Run:
 
 
 def chart_names(runs: Sequence[Run]) -> list[str]:
-    return [
-        analysis.describe_platform(run.platform) + " (model hidden)" * (not run.platform.device)
-        for run in runs
-    ]
+    names = []
+    for run in runs:
+        name = analysis.describe_platform(run.platform)
+        names.append(name if run.platform.device else f"{name} (model hidden)")
+    return names
 
 
 def add_routes(site: Blueprint, queries: Queries) -> None:
-    site.add_app_template_filter(analysis.caveats)
-    site.add_app_template_filter(format_outcome, "outcome")
     site.add_app_template_global(describe_point)
 
     @site.get("/runs/<run_id>")
@@ -44,6 +43,8 @@ def add_routes(site: Blueprint, queries: Queries) -> None:
             tiles=summary.tiles(shown, ranks),
             portrait=analysis.portrait(shown),
             rows=zip(shown.results, ranks, strict=True),
+            # Format 1 had no reasons, and what it stored instead only the owner may read.
+            has_private_messages=any(not (r.value or r.reason) for r in shown.results),
             filters=filters,
             field=summary.describe_field(filters),
         )

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from uwgpu import analysis
+
 if TYPE_CHECKING:
     from uwgpu_api_types import Run
     from uwgpu_api_types.http import Filters, Rank
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Tile:
+    """A headline figure as a page draws it."""
+
     name: str
     figure: str
     unit: str
@@ -34,7 +38,9 @@ def rank_filters(run: Run) -> Filters:
 
 
 def describe_field(filters: Filters) -> str:
-    also = ["software adapters"] * filters.software + ["quick runs"] * filters.quick
+    """Among which results a run is ranked."""
+    kinds = {"software adapters": filters.software, "quick runs": filters.quick}
+    also = [kind for kind, counts in kinds.items() if counts]
     included = f", {' and '.join(also)} included" if also else ""
     return f"Ranks are among shared results with the same parameters{included}."
 
@@ -44,23 +50,18 @@ def describe_rank(rank: Rank) -> str:
         return f"Not ranked: {rank.reason}"
     if rank.beats is None:
         return "The first of its kind here"
+    place = f"#{rank.position:,} of {rank.out_of:,}"
     percent = int(round(rank.beats * 100, 6))  # Down, so that only the fastest beats 100%.
-    return f"#{rank.position:,} of {rank.out_of:,}" + f" · beats {percent}%" * (percent > 0)
+    return f"{place} · beats {percent}%" if percent else place
 
 
 def tiles(run: Run, ranks: Sequence[Rank] = ()) -> list[Tile]:
     """`ranks`, if given, has one for each result."""
-    from uwgpu import analysis
-
-    rank_of = dict(zip(map(id, run.results), map(describe_rank, ranks), strict=False))
-    return [
-        Tile(
-            headline.name,
-            figure,
-            unit,
-            headline.source,
-            rank_of.get(id(headline.result), ""),
-        )
-        for headline in analysis.headlines(run)
-        for figure, unit in [headline.text.split(" ", 1)]
-    ]
+    rank_of = {id(result): rank for result, rank in zip(run.results, ranks, strict=False)}
+    made = []
+    for headline in analysis.headlines(run):
+        figure, unit = headline.text.split(" ", 1)
+        rank = rank_of.get(id(headline.result))
+        place = describe_rank(rank) if rank else ""
+        made.append(Tile(headline.name, figure, unit, headline.source, place))
+    return made

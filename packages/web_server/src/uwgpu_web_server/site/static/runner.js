@@ -1,7 +1,7 @@
 // Runs what the set-up form selects, or opens a run file, and shows what Python makes of it.
 import { showCharts } from "./charts.js";
 import { $, element, fromTemplate, say } from "./dom.js";
-import { rank, resetSending, share, showTiles, undelivered } from "./sending.js";
+import { rank, resetSending, share, showTiles, undelivered, withholdSending } from "./sending.js";
 import { closeRows, showRows, updateRow } from "./table.js";
 import { Harness } from "./uwgpu/client.js";
 
@@ -10,7 +10,7 @@ const REOPENED =
   "and the run goes on with a new device.";
 
 const DISCARD =
-  "Your last run was not shared: its upload failed. Discard it? " +
+  "The server has not confirmed that your last run was shared. Discard it here? " +
   "Cancel to retry sharing, or to download it first.";
 
 const form = $("setup");
@@ -75,11 +75,12 @@ async function conclude(status) {
   if (!harness || counts.every(([state]) => state === "not run")) return;
   try {
     const text = await python().call("run_json");
-    const { file, tiles, portrait } = await python().call("summarise");
+    const { file, rated, tiles, portrait } = await python().call("summarise");
     URL.revokeObjectURL($("download").href);
     $("download").href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
     $("download").download = file;
     showTiles(tiles);
+    if (!rated) withholdSending();
     $("portrait").replaceChildren(...portrait.map((f) => fromTemplate("finding-template", f)));
     $("afterwards").hidden = $("summary").hidden = false;
   } catch (error) {
@@ -90,11 +91,14 @@ async function conclude(status) {
 
 function selection() {
   const fields = new FormData(form);
-  const given = axes.filter((axis) => axis.value.trim());
+  // As a list, "8,16" is two values on every axis. As text it could be one workgroup shape.
+  const given = axes
+    .filter((axis) => axis.value.trim())
+    .map((axis) => [axis.name.slice("run.".length), axis.value.split(",")]);
   return {
     names: form.dataset.benchmark ? [form.dataset.benchmark] : [],
     groups: fields.getAll("group"),
-    params: Object.fromEntries(given.map((axis) => [axis.name.slice("run.".length), axis.value])),
+    params: Object.fromEntries(given),
     sweep: fields.has("sweep"),
     quick: fields.has("quick"),
   };
@@ -158,7 +162,7 @@ async function run(andShare) {
   if (document.activeElement === $("stop")) $("output-title").focus();
   $("progress").hidden = $("stop").hidden = $("paused").hidden = true;
   await conclude(finished ? "Finished." : "Stopped.");
-  if (finished && andShare) await share(python());
+  if (finished && andShare && !$("share").hidden) await share(python());
 }
 
 async function open(file) {

@@ -4,7 +4,7 @@ import { keepSecret, secrets } from "./secrets.js";
 
 const PATIENCE_MS = 60_000;
 
-/** Whether a run that was to be shared has not arrived. */
+/** Whether a run was to be shared, and the server has not confirmed it. */
 export let undelivered = false;
 
 async function send(request) {
@@ -26,9 +26,15 @@ export function resetSending() {
   undelivered = false;
   $("share").textContent = "Share this run";
   $("share").hidden = $("rank").hidden = $("private").hidden = false;
-  $("shared").hidden = true;
+  $("shared").hidden = $("unconfirmed").hidden = true;
   say("send-problem");
   say("field");
+}
+
+/** For a run without any rate, which no server takes. */
+export function withholdSending() {
+  $("share").hidden = $("rank").hidden = $("private").hidden = true;
+  say("field", "No result has a rate, so there is nothing to share or to rank. Nothing was sent.");
 }
 
 export async function rank(harness) {
@@ -49,16 +55,34 @@ export async function share(harness) {
   say("send-problem");
   $("share").textContent = "Sharing…";
   try {
-    const { id, secret, request } = await harness.call("share_request", { secrets: secrets() });
-    keepSecret(id, secret); // Before it is sent, as the reply may never come.
-    showReceipt(await harness.call("read_receipt", await send(request)));
+    const upload = await harness.call("share_request", { secrets: secrets() });
+    // Before it is sent, as the reply may never come.
+    const kept = keepSecret(upload.id, upload.secret);
+    let reply;
+    try {
+      reply = await send(upload.request);
+      showReceipt(await harness.call("read_receipt", reply));
+    } catch (error) {
+      const refused = reply?.status >= 400 && reply.status < 500;
+      if (!refused) showUnconfirmed(upload, kept);
+      throw error;
+    }
   } catch (error) {
     $("share").textContent = "Retry sharing";
-    const kept = "Your run is still here: retry, or download it and open it later.";
-    return say("send-problem", `Sharing failed: ${error.message}. ${kept}`);
+    const advice = "Your run is still here: retry, or download it and open it later.";
+    return say("send-problem", `Sharing failed: ${error.message}. ${advice}`);
   }
   undelivered = false;
   await rank(harness);
+}
+
+/** Without an answer, or with a proxy's, the server may well have stored the run. */
+function showUnconfirmed({ url, secret }, kept) {
+  $("unconfirmed-link").href = url;
+  $("unconfirmed-link").textContent = $("unconfirmed-link").href;
+  say("unconfirmed-key", kept ? "" : `This browser could not store its key, so copy it: ${secret}`);
+  $("unconfirmed").hidden = false;
+  $("private").hidden = true;
 }
 
 function showReceipt({ id, url, secret, results, ranked, unranked }) {
@@ -70,7 +94,9 @@ function showReceipt({ id, url, secret, results, ranked, unranked }) {
   say("unranked", reasons.length ? `${listed}. The rest: ${reasons.join("; ")}.` : "");
   $("secret").textContent = secret;
   $("key").hidden = !secret;
-  $("key").open = !keepSecret(id, secret);
+  const kept = keepSecret(id, secret);
+  $("key").open = !kept;
+  $("key-not-kept").hidden = kept;
   $("shared").hidden = $("rank").hidden = false;
-  $("share").hidden = $("private").hidden = true;
+  $("share").hidden = $("private").hidden = $("unconfirmed").hidden = true;
 }
