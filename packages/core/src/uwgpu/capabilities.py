@@ -1,10 +1,12 @@
 """What a benchmark may know about the device."""
 
-from collections.abc import Mapping
+import difflib
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from uwgpu_api_types import AdapterType
 
+from .errors import Skip
 from .quantities import GiB, MiB
 
 DEFAULT_LIMITS: Mapping[str, int] = {
@@ -36,6 +38,25 @@ FEATURES = (
     "timestamp-query",
 )
 """The device features that backends request where they exist, by their names in browsers."""
+
+
+_ENABLED_FEATURES = {"f16": "shader-f16", "chromium_disable_uniformity_analysis": None}
+
+
+def feature_for(directive: str, name: str) -> str | None:
+    """The feature that `enable name;` or `requires name;` needs of the device, if any."""
+    if directive == "requires":
+        return name if name == PACKED_DOT_PRODUCT else None
+    return _ENABLED_FEATURES.get(name, name.removeprefix("wgpu_").replace("_", "-"))
+
+
+def require_features(wanted: Iterable[str], offered: Collection[str]) -> None:
+    """Raises `Skip` unless the device has them all. A near miss may be a misspelling."""
+    if missing := sorted(set(wanted).difference(offered)):
+        known = missing[0] in FEATURES
+        near = [] if known else difflib.get_close_matches(missing[0], offered, n=1, cutoff=0.85)
+        hint = f"; the device has {near[0]}" if near else ""
+        raise Skip(f"needs the feature {', '.join(missing)}{hint}", "feature")
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from uwgpu_api_types import Result, Unit
 
 from .catalog.definition import Benchmark
 from .errors import Mismatch, Skip, UsageError, UwgpuError
-from .execution.linking import by_slot
+from .execution.binding import by_address
 from .running import run
-from .wgsl.layout import layout_of
-from .wgsl.reflection import Module, reflect
+from .wgsl.module import Constants, Variable, parse
+from .wgsl.types import Layout
 from .workload.checks import Check, Expect
 from .workload.generated import Array
 from .workload.resources import Output
@@ -34,7 +34,7 @@ def time_kernel(
     amount: float = 1,
     unit: Unit = "s",
     entry: str | None = None,
-    constants: Mapping[str, float] | None = None,
+    constants: Constants | None = None,
     **options: Any,
 ) -> Result:
     """Times one dispatch, and checks it. The caller's arrays are never changed.
@@ -44,23 +44,26 @@ def time_kernel(
     that has only an expected array is made as an output of that shape.
     Raises `Mismatch` for a wrong output, `Skip` beyond a limit, and `UwgpuError` for the rest.
     """
-    module = reflect(wgsl)
-    bound = by_slot(bindings, module)
+    module = parse(wgsl)
+    variables = module.entry_point(entry, constants or {}).variables
+    writable: dict[object, Variable] = {v.address: v for v in variables if v.writable}
+    bound = by_address(bindings, module)
     if expected is not None and not isinstance(expected, Mapping):
-        used = module.used_by(entry or next(iter(module.entries), ""))
-        written = [variable.name for variable in used if variable.writable]
-        if len(written) != 1 and module.entries:
-            raise UsageError(f"give `expected` as a dict, with keys among {written}")
-        expected = dict.fromkeys(written, expected)
+        names = [variable.name for variable in writable.values()]
+        if len(names) != 1:
+            raise UsageError(f"give `expected` as a dict, with keys among {names}")
+        expected = dict.fromkeys(names, expected)
     checks: list[Expect | Check] = []
-    for key, wanted in by_slot(expected or {}, module).items():
+    for key, wanted in by_address(expected or {}, module).items():
         if callable(wanted):
             if key not in bound:
                 raise UsageError(f"a function judges {key!r}, so the bindings must give its buffer")
             checks.append(Check(lambda _, actual, judge=wanted: judge(actual), bound[key]))
             continue
         if key not in bound:
-            bound[key] = _output_for(module, key, np.asarray(wanted), constants or {})
+            if key not in writable:
+                raise UsageError(f"`expected` has {key!r}, which the shader does not write")
+            bound[key] = _output_for(writable[key], np.asarray(wanted))
         checks.append(Expect(bound[key], wanted, rtol=rtol, atol=atol))
     dispatch = Dispatch(wgsl, bound, grid, entry=entry, constants=constants or {})
     kernel = Benchmark(lambda _: Workload(dispatch, amount, checks), "kernel", unit, {})
@@ -70,14 +73,11 @@ def time_kernel(
     return result
 
 
-def _output_for(
-    module: Module, slot: tuple[int, int], expected: Array, constants: Mapping[str, float]
-) -> Output:
+def _output_for(variable: Variable, expected: Array) -> Output:
     """A buffer of the expected array's shape, and of the type that the shader writes."""
-    for variable in module.variables.values():
-        if variable.slot == slot:
-            layout = layout_of(module, variable.type, constants)
-            if not expected.ndim and layout.element and not layout.count:
-                raise UsageError(f"one value does not tell how long {variable.name} is: bind it")
-            return Output(layout.innermost or expected.dtype, expected.shape or 1)
-    return Output(expected.dtype, expected.shape or 1)
+    layout = variable.type
+    if not isinstance(layout, Layout):
+        raise UsageError(f"{variable.name} is a texture: bind a uwgpu.Texture to it")
+    if not expected.ndim and layout.runtime_sized:
+        raise UsageError(f"one value does not tell how long {variable.name} is: bind it")
+    return Output(layout.dtype or expected.dtype, expected.shape or 1)

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 
 from ..backends.protocol import Usage
-from ..capabilities import Capabilities
-from ..errors import Skip, WorkloadError
+from ..capabilities import Capabilities, require_features
+from ..errors import Skip
 from ..quantities import format_bytes, round_up
-from ..wgsl.layout import layout_of
+from ..wgsl.types import Layout
 from ..workload.resources import Buffer, Texture
 from ..workload.steps import Dispatch
 from ..workload.workload import Workload
@@ -34,8 +33,7 @@ def _within(limit: str, needed: int, device: Capabilities) -> None:
 def admit(program: Program, device: Capabilities) -> None:
     """Raises `Skip` for a program that the device cannot run."""
     for call in program.calls.values():
-        if missing := sorted(call.module.features - device.features):
-            raise Skip(f"needs the feature {', '.join(missing)}", "feature")
+        require_features(call.features, device.features)
     for limit, needed in _demands(program):
         _within(limit, needed, device)
     if program.footprint > device.memory:
@@ -60,20 +58,15 @@ def _demands(program: Program) -> Iterator[tuple[str, int]]:
 
 
 def _call_demands(call: Call) -> Iterator[tuple[str, int]]:
-    module, kernel = call.module, call.kernel
-    shape = [module.evaluate(s, call.constants) or 1 for s in module.entries.get(kernel.entry, [])]
-    yield "maxComputeInvocationsPerWorkgroup", math.prod(shape)
-    for axis, side in zip("XYZ", shape, strict=False):
+    entry = call.entry
+    yield "maxComputeInvocationsPerWorkgroup", math.prod(entry.workgroup_size)
+    for axis, side in zip("XYZ", entry.workgroup_size, strict=True):
         yield f"maxComputeWorkgroupSize{axis}", side
     yield "maxComputeWorkgroupsPerDimension", max(call.grid)
-    yield "maxBindGroups", len(kernel.groups)
-    used = module.used_by(kernel.entry)
-    yield "maxStorageBuffersPerShaderStage", sum(v.space == "storage" for v in used)
-    yield "maxStorageTexturesPerShaderStage", sum("texture_storage" in v.type for v in used)
+    yield "maxBindGroups", len(call.kernel.groups)
+    kinds = [slot.kind for slots in call.kernel.groups for slot in slots]
+    yield "maxStorageBuffersPerShaderStage", len(entry.variables_in("storage"))
+    yield "maxStorageTexturesPerShaderStage", kinds.count("storageTexture")
     # wgpu does not refuse too much workgroup memory, so it is counted here.
-    shared = 0
-    for variable in used:
-        if variable.space == "workgroup":
-            with suppress(WorkloadError):
-                shared += round_up(layout_of(module, variable.type, call.constants).size, 16)
-    yield "maxComputeWorkgroupStorageSize", shared
+    shared = [v.type for v in entry.variables_in("workgroup") if isinstance(v.type, Layout)]
+    yield "maxComputeWorkgroupStorageSize", sum(round_up(layout.size, 16) for layout in shared)

@@ -1,21 +1,21 @@
 """Matches a workload's bindings with what its WGSL declares. No device is involved."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..backends.protocol import Kernel, Slot, Usage
+from ..backends.protocol import Kernel, Usage
 from ..errors import WorkloadError
-from ..wgsl.layout import layout_of, pack
-from ..wgsl.reflection import Module, Variable, reflect, split_list
+from ..wgsl.arrays import accepts, padding_for, refusal
+from ..wgsl.module import Address, EntryPoint, Module, Variable, parse
+from ..wgsl.packing import pack
+from ..wgsl.types import Layout, SamplerType
 from ..workload.checks import Check, Expect, Target, as_values
-from ..workload.generated import Generated, as_dtype
+from ..workload.generated import Generated
 from ..workload.resources import Buffer, Input, Resource, Sampler, State, Texture
 from ..workload.steps import (
-    Bindings,
     Clear,
     Compile,
     Copy,
@@ -28,9 +28,7 @@ from ..workload.steps import (
     Wait,
 )
 from ..workload.workload import Workload
-
-_ACCESS = {"read": "read-only", "write": "write-only", "read_write": "read-write"}
-_SAMPLE_TYPES = {"f32": "float", "u32": "uint", "i32": "sint"}
+from .binding import by_address, slot_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +36,12 @@ class Call:
     """A dispatch, with the resource of each slot of its kernel."""
 
     kernel: Kernel
-    module: Module
-    constants: Mapping[str, float]
-    bound: Mapping[tuple[int, int], Resource | Sampler]
+    entry: EntryPoint
+    features: set[str]
+    bound: Mapping[Address, Resource | Sampler]
     grid: tuple[int, int, int]
     indirect: Resource | None
-
-    @property
-    def unbound(self) -> list[str]:
-        """Bindings that the shader seems to use and that the dispatch lacks."""
-        used = self.module.used_by(self.kernel.entry)
-        return [v.name for v in used if v.slot and v.slot not in self.bound]
+    unbound = ()
 
 
 class Program:
@@ -67,7 +60,7 @@ class Program:
         """Every resource that some step may write."""
         self.calls: dict[Dispatch, Call] = {}
         self._wrapped: dict[int, Buffer] = {}
-        self._packed: dict[bytes, Buffer] = {}
+        self._packed: dict[tuple[bytes, int], Buffer] = {}
         self.resolved = as_values(workload.resolved)
         if not self.steps or not 1e-9 <= workload.amount <= 1e24:
             raise WorkloadError("a workload needs a step, and an amount from 1e-9 to 1e24")
@@ -130,7 +123,7 @@ class Program:
                 raise WorkloadError(f"{type(step).__name__} is not a step")
 
     def _use(self, value: Any, usage: Usage, written: bool = False) -> Resource:
-        if isinstance(value, np.ndarray | Generated):
+        if isinstance(value, np.ndarray | Generated | bytes):
             kind = State if written else Input
             value = self._wrapped.setdefault(id(value), kind(value))
             if written:
@@ -143,20 +136,19 @@ class Program:
         return value
 
     def _link(self, dispatch: Dispatch) -> Call:
-        module = reflect(dispatch.wgsl)
-        entry = dispatch.entry or next(iter(module.entries), "main")
-        ambiguous = len(module.entries) > 1 and not dispatch.entry
-        if ambiguous or (module.entries and entry not in module.entries):
-            raise WorkloadError(f"`entry` must name one of {', '.join(module.entries)}")
-        given = by_slot(dispatch.bindings, module)
-        used = {v.slot: v for v in module.used_by(entry) if v.slot in given and v.slot}
-        bound = {slot: self._bind(given[slot], v, module, dispatch) for slot, v in used.items()}
-        for slot, variable in used.items():
-            if isinstance(resource := bound[slot], Resource):
+        module = parse(dispatch.wgsl)
+        entry = module.entry_point(dispatch.entry, dispatch.constants)
+        given = by_address(dispatch.bindings, module)
+        used = {variable.address: variable for variable in entry.variables if variable.address}
+        if lacking := [variable.name for at, variable in used.items() if at not in given]:
+            raise WorkloadError(f"the bindings lack {', '.join(lacking)}")
+        bound = {at: self._bind(given[at], variable, module) for at, variable in used.items()}
+        for at, variable in used.items():
+            if isinstance(resource := bound[at], Resource):
                 self.names.setdefault(resource, variable.name)
-                if variable.writable or re.search(r"storage.*write", variable.type):
+                if variable.writable:
                     self.written.add(resource)
-            twins = [v for at, v in used.items() if bound[at] is bound[slot] and not v.writable]
+            twins = [v for other, v in used.items() if bound[other] is resource and not v.writable]
             if variable.writable and twins:
                 raise WorkloadError(
                     f"{variable.name} and {twins[0].name} are one buffer, and WebGPU forbids "
@@ -164,85 +156,46 @@ class Program:
                 )
         filtered = any(isinstance(b, Sampler) and b.filter == "linear" for b in bound.values())
         groups = tuple(
-            tuple(_slot(v, bound[slot], filtered) for slot, v in used.items() if slot[0] == group)
+            tuple(slot_for(v, bound[at], filtered) for at, v in used.items() if at[0] == group)
             for group in range(1 + max((group for group, _ in used), default=-1))
-        )
-        constants = tuple(
-            (module.overrides.get(name, name), float(value))
-            for name, value in dispatch.constants.items()
         )
         indirect = dispatch.indirect
         return Call(
-            Kernel(dispatch.wgsl, entry, constants, groups),
-            module,
-            dispatch.constants,
+            Kernel(dispatch.wgsl, entry.name, entry.constants, groups),
+            entry,
+            module.features,
             bound,
             _grid(dispatch),
             None if indirect is None else self._use(indirect, Usage.INDIRECT),
         )
 
-    def _bind(
-        self, value: Any, variable: Variable, module: Module, dispatch: Dispatch
-    ) -> Resource | Sampler:
-        wanted = Buffer if variable.space else Sampler if variable.type == "sampler" else Texture
-        if wanted is not Buffer or isinstance(value, Texture | Sampler):
+    def _bind(self, value: Any, variable: Variable, module: Module) -> Resource | Sampler:
+        layout = variable.type
+        if not isinstance(layout, Layout):
+            wanted = Sampler if isinstance(layout, SamplerType) else Texture
             if not isinstance(value, wanted):
                 raise WorkloadError(f"{variable.name} needs a {wanted.__name__}")
             return value if isinstance(value, Sampler) else self._use(value, Usage(0))
-        if not isinstance(value, Resource | np.ndarray | Generated):
-            layout = layout_of(module, variable.type, dispatch.constants)
-            data = pack(layout, value, variable.name)
+        if isinstance(value, Texture | Sampler):
+            raise WorkloadError(f"{variable.name} needs a Buffer")
+        if not isinstance(value, Resource | np.ndarray | Generated | bytes):
+            data = pack(layout, value, variable.name, module.members_named)
             if variable.writable:
-                array = np.frombuffer(data, as_dtype(layout.innermost or "u8"))
+                state = State(np.frombuffer(data, layout.dtype) if layout.dtype else data)
                 # Equal numbers may be one object, but are never one buffer.
-                key = id(value) if isinstance(value, list | tuple | dict) else id(array)
-                value = self._wrapped.setdefault(key, State(array))
+                key = id(value) if isinstance(value, list | tuple | dict) else id(state)
+                value = self._wrapped.setdefault(key, state)
             else:
-                value = self._packed.setdefault(data, Input(np.frombuffer(data, np.uint8), pad=16))
-        elif value.dtype.name.endswith("64") and not re.search(r"\b[fiu]64\b", dispatch.wgsl):
-            narrow = value.dtype.name.replace("64", "32")
-            raise WorkloadError(
-                f"{variable.name} is given {value.dtype}, which the shader does not use; "
-                f"convert it with .astype(numpy.{narrow})"
-            )
+                pad = 16 if variable.space == "uniform" else 1
+                value = self._packed.setdefault((data, pad), Input(data, pad=pad))
         usage = Usage.UNIFORM if variable.space == "uniform" else Usage.STORAGE
-        return self._use(value, usage, variable.writable)
-
-
-def by_slot(bindings: Bindings, module: Module) -> dict[tuple[int, int], Any]:
-    """Bindings in any of their forms, keyed by group and number."""
-    declared = {name: v.slot for name, v in module.variables.items() if v.slot}
-    slots = {}
-    for key, value in bindings.items() if isinstance(bindings, Mapping) else enumerate(bindings):
-        if isinstance(key, str) and key not in declared:
-            if not module.entries:
-                continue  # The shader is too broken to read; the compiler will say where.
-            raise WorkloadError(f"the shader has no binding {key!r}, only {', '.join(declared)}")
-        slot = declared[key] if isinstance(key, str) else (0, key) if isinstance(key, int) else key
-        if slot in slots:
-            raise WorkloadError(f"the binding {key!r} is given twice")
-        slots[slot] = value
-    return slots
-
-
-def _slot(variable: Variable, bound: Resource | Sampler, filtered: bool) -> Slot:
-    assert variable.slot
-    binding = variable.slot[1]
-    if isinstance(bound, Sampler):
-        kind = "filtering" if bound.filter == "linear" else "non-filtering"
-        return Slot(binding, "sampler", (("type", kind),))
-    if not isinstance(bound, Texture):
-        readable = "uniform" if variable.space == "uniform" else "read-only-storage"
-        return Slot(binding, "buffer", (("type", "storage" if variable.writable else readable),))
-    head, _, rest = variable.type.partition("<")
-    last = ["", *split_list(rest.removesuffix(">"))][-1]
-    if "storage" in head:
-        details = (("access", _ACCESS.get(last, "write-only")), ("format", bound.format))
-        return Slot(binding, "storageTexture", details)
-    sample_type = _SAMPLE_TYPES.get(last, "float")
-    if bound.format.endswith("32float") and not filtered:
-        sample_type = "unfilterable-float"
-    return Slot(binding, "texture", (("sampleType", sample_type),))
+        buffer = self._use(value, usage, variable.writable)
+        assert isinstance(buffer, Buffer)
+        if not accepts(layout, buffer):
+            raise refusal(variable.name, layout, buffer)
+        if padding_for(variable.name, layout, buffer):
+            raise WorkloadError(f"{variable.name} is {layout.name}: add its padding")
+        return buffer
 
 
 def _grid(dispatch: Dispatch) -> tuple[int, int, int]:

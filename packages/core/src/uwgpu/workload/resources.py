@@ -27,6 +27,17 @@ class Resource:
             raise WorkloadError(f"a buffer or texture cannot have the shape {self.shape}")
 
 
+@dataclass(frozen=True)
+class Padding:
+    """Gaps between a buffer's elements: of every `stride` on the device, only `places` are used.
+
+    For `array<vec3f>`, the places are (0, 1, 2) and the stride is 4.
+    """
+
+    places: tuple[int, ...]
+    stride: int
+
+
 class Buffer(Resource):
     """`pad` rounds the allocation up to a multiple of that many elements, for vec4 access."""
 
@@ -35,20 +46,33 @@ class Buffer(Resource):
     ) -> None:
         super().__init__(role, dtype, shape, data)
         self.nbytes = round_up(round_up(self.count, pad) * self.dtype.itemsize, 4)
+        self.raw = False
+        """Whether it was made of `bytes`, which a variable of any type takes as they are."""
 
 
-class Input(Buffer):
+class _Filled(Buffer):
+    def __init__(self, role: Role, data: Data | bytes, pad: int) -> None:
+        array = np.frombuffer(data, np.uint8) if isinstance(data, bytes) else data
+        if not isinstance(array, np.ndarray | Generated):
+            raise WorkloadError(
+                f"a buffer is made of a NumPy array, Random or bytes, not {type(data).__name__}"
+            )
+        super().__init__(role, array.dtype, array.shape, array, pad)
+        self.raw = isinstance(data, bytes)
+
+
+class Input(_Filled):
     """Only read."""
 
-    def __init__(self, data: Data, *, pad: int = 1) -> None:
-        super().__init__("input", data.dtype, data.shape, data, pad)
+    def __init__(self, data: Data | bytes, *, pad: int = 1) -> None:
+        super().__init__("input", data, pad)
 
 
-class State(Buffer):
+class State(_Filled):
     """Updated in place. Restored before each sample."""
 
-    def __init__(self, data: Data, *, pad: int = 1) -> None:
-        super().__init__("state", data.dtype, data.shape, data, pad)
+    def __init__(self, data: Data | bytes, *, pad: int = 1) -> None:
+        super().__init__("state", data, pad)
 
 
 class Output(Buffer):

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeAlias
 
+from ..errors import WorkloadError
 from ..quantities import ceil_div
+from ..wgsl.source import without_byte_order_marks
 from .generated import Array
 from .resources import Buffer
 
@@ -27,13 +29,22 @@ class Dispatch:
     grid: int | Sequence[int] | None = None
     _: KW_ONLY
     entry: str | None = None
-    constants: Mapping[str, float] = field(default_factory=dict)
+    constants: Mapping[Any, float] = field(default_factory=dict)
+    """Values for the shader's overrides, each under its name or its `@id`."""
     indirect: Buffer | Array | None = None
     indirect_offset: int = 0
     label: str | None = None
     """Names this step among the times for each pass."""
     zero_workgroup_memory: bool = True
     """False spares a native device the zeroing, for a shader that writes before it reads."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.wgsl, str):
+            raise WorkloadError(
+                f"a dispatch takes the text of a shader, not {type(self.wgsl).__name__}; "
+                "uwgpu.Shaders and uwgpu.preprocess read files"
+            )
+        object.__setattr__(self, "wgsl", without_byte_order_marks(self.wgsl))
 
 
 @dataclass(frozen=True, eq=False)
