@@ -16,6 +16,7 @@ from .quantities import GiB, KiB, MiB, ceil_div, format_value, powers_of_two, ro
 from .results import Results
 from .running import run
 from .single_kernel import time_kernel
+from .wgsl.preprocessor import preprocess
 from .wgsl.template import SCRAMBLE, Shaders, render
 from .workload.checks import Check, Expect, Initial, spread
 from .workload.generated import Array, Constant, Generated, Random, scramble
@@ -98,6 +99,7 @@ __all__ = [
     "format_value",
     "measure",
     "powers_of_two",
+    "preprocess",
     "render",
     "round_up",
     "run",
