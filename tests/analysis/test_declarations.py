@@ -82,6 +82,20 @@ def test_a_malformed_declaration_is_refused(wrong):
         declare(wrong)
 
 
+def test_a_fresh_registry_forgets_its_own_and_gives_back_the_old():
+    before = uwgpu.benchmarks(), registry.declared(Group)
+    with registry.fresh():
+        uwgpu.benchmark("matmul", unit="s")(lambda device: [])
+        declare(Group("custom", "Mine"))
+        assert list(uwgpu.benchmarks()) == ["matmul"]
+    assert (uwgpu.benchmarks(), registry.declared(Group)) == before
+
+
+def test_dawn_is_told_from_wgpu():
+    runs = [run(backend="Vulkan", implementation=name) for name in ("wgpu", "dawn")]
+    assert analysis.label_runs(runs) == ["Test GPU, Vulkan", "Test GPU, Dawn"]
+
+
 def test_a_run_of_format_1_has_its_headlines():
     old = uwgpu.Results.load(ROOT / "tests/fixtures/run-v1.json")
     assert analysis.headlines(old)[0].name == "Copy bandwidth"

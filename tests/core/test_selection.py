@@ -156,7 +156,7 @@ def test_a_file_with_a_constraint_and_its_plan(tmp_path, encoding, newline):
         ("open(__file__ + '.gone')", r"^own.py, line 6: FileNotFoundError: [^/\\]*$"),
         ("def broken(:", "^own.py, line 6: SyntaxError"),
         ("uwgpu.benchmark('matmul', unit='s')(lambda: 0)", "'matmul' exists already"),
-        ("uwgpu.benchmark('x', unit='GB/s')(lambda: 0)", "did you mean 'B/s'"),
+        ("uwgpu.benchmark('x', unit='GB/s')(lambda: 0)", "is written 'B/s'"),
     ],
 )
 def test_a_broken_file_shows_its_own_line_and_registers_nothing(tmp_path, more, message):

@@ -36,10 +36,6 @@ class _Figures(NamedTuple):
         return f"  {self.time:>7}  {self.noise:>5}  {self.samples:>7}  {self.checked:>8}  "
 
 
-def describe_platform(platform: Platform) -> str:
-    return f"{text.one_line(platform.name)} ({text.platform_details(platform)})"
-
-
 def _wrap(line: str, width: int | None, first: str = "", rest: str = _INDENT) -> list[str]:
     """Breaks a line at spaces only, so that a setting or a path can be copied whole."""
     if width is None:

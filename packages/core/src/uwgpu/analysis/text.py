@@ -145,15 +145,27 @@ def byte_axes(run: Run, benchmark: str) -> Sequence[str]:
     return info.byte_axes if info else ["size"]
 
 
+def _program(platform: Platform) -> str:
+    """The browser, or Dawn where it runs without one. Native wgpu is the usual, and goes unsaid."""
+    if platform.host == "native" and platform.implementation == "dawn":
+        return "Dawn"
+    return platform.browser or ""
+
+
+def way_to_device(platform: Platform) -> str:
+    """What tells two runs on one device apart: `Vulkan`, `Dawn` or `Firefox 153`."""
+    return one_line(_program(platform) or platform.backend)
+
+
 def describe_platform(platform: Platform) -> str:
     """The device and the way to it: `NVIDIA H100, Vulkan`."""
-    return one_line(", ".join(filter(None, [platform.name, platform.browser or platform.backend])))
+    return ", ".join(filter(None, [one_line(platform.name), way_to_device(platform)]))
 
 
 def platform_details(platform: Platform) -> str:
-    """What stands beside a device's name above a live table: `Vulkan, 580.95, discrete, Linux`."""
+    """What stands beside a device's name in a heading: `Vulkan, 580.95, discrete, Linux`."""
     kind = "" if platform.adapter_type == "unknown" else platform.adapter_type
-    details = [platform.browser, platform.backend, platform.driver, kind, platform.os]
+    details = [_program(platform), platform.backend, platform.driver, kind, platform.os]
     return one_line(", ".join(filter(None, details)))
 
 

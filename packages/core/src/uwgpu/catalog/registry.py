@@ -1,12 +1,11 @@
 """Finds benchmarks: the built-in collection, installed plug-ins and users' files."""
 
-import functools
 import hashlib
 import importlib
 import importlib.util
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -23,37 +22,73 @@ _COLLECTION = "uwgpu_microbenchmarks"
 D = TypeVar("D", bound=Declaration)
 
 
+_installed_are_loaded = False
+
+
+def _replace_all(
+    defined: Mapping[str, Benchmark], declarations: Mapping[tuple[type, str], Declaration]
+) -> None:
+    """Changes the two registries in place, as other modules hold on to them."""
+    DEFINED.clear()
+    DEFINED.update(defined)
+    DECLARED.clear()
+    DECLARED.update(declarations)
+
+
 @contextmanager
 def _all_or_nothing() -> Iterator[dict[str, Benchmark]]:
     """Yields the benchmarks as they were. If the block fails, what it registered is undone."""
-    before, declared_before = dict(DEFINED), dict(DECLARED)
+    defined, declarations = dict(DEFINED), dict(DECLARED)
     try:
-        yield before
+        yield defined
     except BaseException:
-        DEFINED.clear()
-        DEFINED.update(before)
-        DECLARED.clear()
-        DECLARED.update(declared_before)
+        _replace_all(defined, declarations)
         raise
 
 
-@functools.cache
+@contextmanager
+def fresh() -> Iterator[None]:
+    """An empty registry for the block, such as for the benchmarks of another checkout.
+
+    A module registers its benchmarks only when it is first imported, so the caller must take the
+    collection and the plug-ins out of `sys.modules` if they are to be found again.
+    """
+    global _installed_are_loaded
+    defined, declarations, were_loaded = dict(DEFINED), dict(DECLARED), _installed_are_loaded
+    _replace_all({}, {})
+    _installed_are_loaded = False
+    try:
+        yield
+    finally:
+        _replace_all(defined, declarations)
+        _installed_are_loaded = were_loaded
+
+
 def _load_installed() -> None:
-    # What the caller defined first keeps its name: importing the collection must not fail on it.
+    """Imports the built-in collection and the plug-ins, once."""
+    global _installed_are_loaded
+    if not _installed_are_loaded:
+        _load_collection()
+        _load_plug_ins()
+        _installed_are_loaded = True
+
+
+def _load_collection() -> None:
+    # What the caller registered first is set aside: the collection must not fail on a name that
+    # is taken, and its groups and headlines come first.
     own = {name: b for name, b in DEFINED.items() if not is_built_in(b)}
-    for name in own:
-        del DEFINED[name]
-    # The collection's groups and headlines come first, whoever declared first.
     own_declarations = dict(DECLARED)
-    DECLARED.clear()
+    _replace_all({name: b for name, b in DEFINED.items() if name not in own}, {})
     if importlib.util.find_spec(_COLLECTION):
         importlib.import_module(_COLLECTION)
     DECLARED.update(own_declarations)
-    clashes = [name for name in own if name in DEFINED]
-    DEFINED.update({name: b for name, b in own.items() if name not in clashes})
-    for name in clashes:
-        message = f"{name!r} names a built-in benchmark; rename yours, or pass it as an object"
-        warnings.warn(message, stacklevel=1)
+    for name, benchmark in own.items():
+        if DEFINED.setdefault(name, benchmark) is not benchmark:
+            message = f"{name!r} names a built-in benchmark; rename yours, or pass it as an object"
+            warnings.warn(message, stacklevel=1)
+
+
+def _load_plug_ins() -> None:
     for plugin in entry_points(group="uwgpu.benchmarks"):
         try:
             with _all_or_nothing():
@@ -83,7 +118,8 @@ def declared(kind: type[D]) -> list[D]:
 def find(name: str) -> Benchmark:
     """The benchmark of this name, whatever its case and separators."""
     known = benchmarks()
-    if found := known.get(name) or {fold_name(n): b for n, b in known.items()}.get(fold_name(name)):
+    by_folded_name = {fold_name(each): benchmark for each, benchmark in known.items()}
+    if found := known.get(name) or by_folded_name.get(fold_name(name)):
         return found
     raise unknown("benchmark", name, [*known, *dict.fromkeys(b.group for b in known.values())])
 

@@ -8,6 +8,7 @@ from flask import Blueprint, Response, render_template, request
 from pydantic import ValidationError
 
 from uwgpu import analysis
+from uwgpu.analysis.text import way_to_device
 from uwgpu_api_types import Run
 from uwgpu_api_types.http import Filters, run_page
 
@@ -92,7 +93,7 @@ def _run_column(queries: Queries, run: Run, switches: Filters) -> Column:
         and result.params == queries.benchmarks[result.benchmark].defaults
     }
     platform = run.platform
-    via = f"One run, {platform.browser or platform.backend or platform.host}"
+    via = f"One run, {way_to_device(platform) or platform.host}"
     return Column(platform.name, bool(platform.device), via, run_page(run.id), figures)
 
 

@@ -79,4 +79,5 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "rate": format_value,
     "settings": _settings,
     "speed": speed,
+    "way_to_device": text.way_to_device,
 }
