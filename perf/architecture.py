@@ -11,11 +11,11 @@ import time
 import numpy as np
 
 import uwgpu
-from uwgpu.analysis.portrait import (
+from uwgpu.analysis.portrait import portrait
+from uwgpu.catalog.probes import curve
+from uwgpu_microbenchmarks.architecture.portrait import (
     bandwidth_levels,
-    curve,
     latency_levels,
-    portrait,
     slowdown,
     subgroup_sizes,
 )

@@ -16,10 +16,11 @@ import uwgpu
 from uwgpu.backends.native.backend import NativeBackend
 from uwgpu.blocking import complete
 from uwgpu.execution.linking import Program
-from uwgpu.execution.loaded import Loaded
+from uwgpu.execution.loaded import LoadedProgram
 from uwgpu.execution.verification import Verifier
-from uwgpu.measurement.bench import Bench
+from uwgpu.measurement.batching import Batcher
 from uwgpu.measurement.clock import BlockingClock
+from uwgpu.measurement.device import MeasuringDevice
 from uwgpu_microbenchmarks.compute.chains import WORKGROUP, workload
 from uwgpu_microbenchmarks.compute.row import Row
 from uwgpu_microbenchmarks.compute.table import ROWS
@@ -116,32 +117,32 @@ def instruction_limit(name: str, loops: dict[str, float]) -> float:
 
 
 @functools.cache
-def _bench() -> Bench:
+def _bench() -> MeasuringDevice:
     options = uwgpu.Options()
-    bench = Bench(NativeBackend(options), options, BlockingClock(), uwgpu.GiB)
+    bench = MeasuringDevice(NativeBackend(options), options, BlockingClock(), uwgpu.GiB)
     complete(bench.start())
     return bench
 
 
 async def _growth(row: Row) -> float:
     bench = _bench()
-    threads = 2**12 if bench.device.software else 2**20
+    threads = 2**12 if bench.capabilities.software else 2**20
 
-    def loaded(unroll: int, trips: int) -> AbstractAsyncContextManager[Loaded]:
+    def loaded(unroll: int, trips: int) -> AbstractAsyncContextManager[LoadedProgram]:
         variant = dataclasses.replace(row, unroll=unroll)
         work = workload(variant, threads, trips, row.chains, int(WORKGROUP.default))
         return bench.loaded(Program(work))
 
     async with loaded(row.unroll, 4) as trial:
-        trips = max(4, min(2**15, round(4 * 0.003 / await bench.batcher(trial).probe(0))))
+        trips = max(4, min(2**15, round(4 * 0.003 / await Batcher(bench, trial).probe(0))))
     async with loaded(row.unroll, trips) as full, loaded(row.unroll // 2, trips) as half:
         # In turns, as the card's clock moves with its load.
         ratios = [
-            await bench.batcher(full).probe(0) / await bench.batcher(half).probe(0)
+            await Batcher(bench, full).probe(0) / await Batcher(bench, half).probe(0)
             for _ in range(3)
         ]
-        await Verifier(full).check()
-        await Verifier(half).check()
+        await Verifier(full).judge(full, 1)
+        await Verifier(half).judge(half, 1)
     return statistics.median(ratios)
 
 

@@ -27,8 +27,8 @@ import duckdb
 import uwgpu
 from uwgpu import Platform, Result, Run
 from uwgpu_api_types.http import new_secret, ranks_request, upload_request
-from uwgpu_web_server.settings import Settings
 from uwgpu_web_server.service import Service
+from uwgpu_web_server.settings import Settings
 
 CLIENTS, RESULTS, DEVICES = 16, 100, 200
 SWEPT = "buffer-to-buffer"

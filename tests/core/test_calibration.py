@@ -89,7 +89,7 @@ def test_a_device_that_is_not_full_keeps_growing_past_the_budget():
     class Wide(Device):
         """Has room for 64 threads at once; the grid's height stands for the loop."""
 
-        def duration(self, entry, grid):
+        def duration(self, entry, grid, buffers):
             return 0.05 * max(1, grid / 64) if entry == "work" else 1e-6
 
     axes = {"threads": Count(Auto(1, 4096)), "trips": Count(Auto(1, 64))}

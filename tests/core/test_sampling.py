@@ -33,7 +33,9 @@ def test_steady_samples_converge_at_three_of_10_to_15_ms():
     device = Device()
     (result,) = device.measure(busywork())
     assert (result.stop_reason, len(result.samples)) == ("converged", 3)
-    assert all(0.010 <= seconds <= 0.015 for seconds in device.submits[-3:])
+    # Each sample is followed by a single iteration, which it is held against.
+    assert all(0.010 <= seconds <= 0.015 for seconds in device.submits[-6::2])
+    assert device.submits[-5::2] == [1e-3] * 3
 
 
 def test_a_ramping_clock_is_followed_to_the_top():
@@ -162,14 +164,14 @@ def test_shaders_are_compiled_together_and_a_broken_point_keeps_its_own_error():
     device = Parallel()
     results = device.measure(*FOUR, uwgpu.Benchmark(lambda _: 1 / 0, "broken", "s", {}))
     assert [r.status for r in results] == ["ok"] * 4 + ["error"]
-    # One kernel serves all four; the one that is compiled alone fills their buffers.
-    assert (len(device.kinds("compiling")), device.together, device.compiled) == (1, 1, 1)
+    # One kernel serves all four; those that are compiled alone fill and inspect their buffers.
+    assert (len(device.kinds("compiling")), device.together, device.compiled) == (1, 1, 2)
 
 
 def test_a_clock_that_no_load_brings_back_is_not_chased_for_ever():
     device = Governed("discrete", needs=1e9)
     device.measure(*FOUR, samples=30)
-    assert device.time < 3 + 1 + 4 * 30 * 0.02
+    assert device.time < 3 + 1 + 4 * 30 * 0.025  # A sample and its single iteration take 22 ms.
 
 
 def test_a_lost_device_costs_only_the_active_result():
@@ -223,8 +225,8 @@ def test_a_sweep_reuses_buffers_and_pipelines_within_the_budget():
     results = device.measure(wide, sweep=True, memory="32MiB")
     assert [r.status for r in results] == ["ok"] * 100
     assert device.peak <= 32 * uwgpu.MiB + 2**16
-    assert device.compiled == 2
-    assert device.created < 25
+    assert device.compiled == 3
+    assert device.created < 30
 
 
 def test_events_survive_json_and_each_point_finishes_once():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import uwgpu
+from support.device import measure
 from uwgpu import Check, Dispatch, Expect, Input, Output, Random, Scratch, State, Texture, Workload
 
 N = 4096
@@ -29,11 +30,6 @@ SHADER = """
 }
 @compute @workgroup_size(1) fn publish() { result[0] = atomicLoad(&total); }
 """
-
-
-def measure(adapter, workload, **options):
-    benchmark = uwgpu.Benchmark(lambda _: workload, "test", "OP/s", {})
-    return uwgpu.run(benchmark, adapter=adapter, quick=True, **options).results[0]
 
 
 def two_passes(*entries, clear=False):

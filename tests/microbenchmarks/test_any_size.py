@@ -170,7 +170,7 @@ def test_each_tiling_just_past_its_tile(scalar, tiling, beyond):
         async with on.loaded(Program(matrices.tiled(tiling))) as loaded:
             await loaded.prepare()
             await loaded.play(1)
-            await Verifier(loaded).check()
+            await Verifier(loaded).judge(loaded, 1)
             return [
                 (await loaded.read(m)).reshape(m.shape)
                 for m in (matrices.a, matrices.b, matrices.c)

@@ -12,8 +12,10 @@ import uwgpu
 from support import machine
 from support.device import bench, iterate
 from uwgpu import Mismatch, Skip
-from uwgpu.analysis.portrait import NOT_VISIBLE, portrait, subgroup_sizes
+from uwgpu.analysis.portrait import portrait
 from uwgpu.blocking import complete
+from uwgpu.catalog.probes import NOT_VISIBLE
+from uwgpu_microbenchmarks.architecture.portrait import subgroup_sizes
 from uwgpu_microbenchmarks.architecture.ring import NODE_WORDS, Ring
 
 PROBES = {
@@ -32,7 +34,7 @@ ODD = {"threads": 1009, "iterations": 3, "workgroup": 37}
 
 
 def has_subgroups(adapter):
-    return "subgroups" in bench(adapter).device.features
+    return "subgroups" in bench(adapter).capabilities.features
 
 
 def edited(name, pattern, replacement):

@@ -36,7 +36,7 @@ def check(adapter, work, **changes):
         async with bench(adapter).loaded(Program(changed)) as loaded:
             await loaded.prepare()
             await loaded.play(1)
-            await Verifier(loaded).check()
+            await Verifier(loaded).judge(loaded, 1)
 
     complete(run())
 
@@ -137,7 +137,7 @@ def test_f16_tiles_are_exact_in_any_order_of_addition(name):
 def test_odd_sizes(each_adapter, row):
     needs = {*row.features, *["shader-f16"] * (row.scalar == "f16")}
     point = {"threads": 67, "iterations": 3, "chains": 1, "workgroup": 7}
-    if absent := needs - bench(each_adapter, "webgpu").device.features:
+    if absent := needs - bench(each_adapter, "webgpu").capabilities.features:
         with pytest.raises(uwgpu.Skip, match=absent.pop()):
             iterate(each_adapter, row.name, "webgpu", **point)
         return

@@ -74,13 +74,13 @@ async def verify(on, program, timed):
         program.steps = timed
         await loaded.prepare()
         await loaded.play(1)
-        await Verifier(loaded).check()
+        await Verifier(loaded).judge(loaded, 1)
 
 
 @pytest.mark.parametrize("point", VARIANTS, ids=label)
 def test_dropping_half_of_the_work_is_noticed(point):
     on = bench(machine.adapter_index("lavapipe"))
-    for workload in point.benchmark.build(on.device, point.benchmark.smallest(point.params)):
+    for workload in point.benchmark.build(on.capabilities, point.benchmark.smallest(point.params)):
         whole, half = Program(workload).steps, half_of(workload).steps
         # Both sets of steps are loaded, so that the buffers exist even if no step is left.
         both = dataclasses.replace(workload, steps=[*whole, *half])
@@ -107,3 +107,15 @@ def test_it_describes_itself(benchmark):
         assert {plot.x, plot.y, plot.series, plot.facet} <= channels
         assert {*plot.also, *plot.landmarks} <= set(BUILT_IN)
     assert all("${" not in shader for shader in benchmark.wgsl())
+
+
+@pytest.mark.parametrize("point", VARIANTS, ids=label)
+def test_it_spends_no_time_on_zeroing_workgroup_memory(point):
+    on = bench(machine.adapter_index("lavapipe"))
+    for workload in point.benchmark.build(on.capabilities, point.benchmark.smallest(point.params)):
+        zeroing = [
+            step
+            for step in workload.step_list
+            if isinstance(step, uwgpu.Dispatch) and step.zero_workgroup_memory
+        ]
+        assert not any("var<workgroup>" in step.wgsl for step in zeroing)

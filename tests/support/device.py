@@ -1,21 +1,28 @@
-"""Runs single iterations on a real adapter, without timing them."""
+"""Runs workloads on a real adapter: through the whole harness, or as single untimed iterations."""
 
 import dataclasses
 import functools
 
+import uwgpu
 from uwgpu import Expect, Options, Workload
 from uwgpu.backends.native.backend import NativeBackend
 from uwgpu.blocking import complete
 from uwgpu.catalog.selection import select
 from uwgpu.execution.verification import Verifier
-from uwgpu.measurement.bench import Bench
 from uwgpu.measurement.clock import BlockingClock
+from uwgpu.measurement.device import MeasuringDevice
+
+
+def measure(adapter, workload, **options):
+    """The result of a quick run of one workload."""
+    benchmark = uwgpu.Benchmark(lambda _: workload, "test", "OP/s", {})
+    return uwgpu.run(benchmark, adapter=adapter, **{"quick": True} | options).results[0]
 
 
 @functools.cache
 def bench(adapter, limits="device"):
     options = Options(adapter=adapter, limits=limits)
-    return Bench(NativeBackend(options), options, BlockingClock(), 2**30)
+    return MeasuringDevice(NativeBackend(options), options, BlockingClock(), 2**30)
 
 
 @dataclasses.dataclass
@@ -49,7 +56,7 @@ async def _iterate(on, program):
         given = [r for r in program.usage if r.role in ("input", "state")]
         before = [await whole(r) for r in given if r.dtype != "u1" or len(r.shape) > 1]
         await loaded.play(1)
-        await Verifier(loaded).check()
+        await Verifier(loaded).judge(loaded, 1)
         targets = [
             t for c in program.checks for t in ([c.target] if isinstance(c, Expect) else c.targets)
         ]

@@ -9,17 +9,19 @@ from uwgpu.blocking import complete
 from uwgpu.capabilities import DEFAULT_LIMITS
 from uwgpu.measurement.clock import Clock
 from uwgpu.results import Collector
+from uwgpu_api_types.platforms import device_class_of
 
 WGSL = """@group(0) @binding(0) var<storage, read_write> out: array<u32>;
 @compute @workgroup_size(1) fn work() { out[0] = 0u; }"""
 
 
-def busywork(name="work", words=1, **axes):
+def busywork(name="work", words=1, cold=False, **axes):
     """A benchmark of `n` workgroups (100 unless `n` is an axis), each one unit of work."""
 
     def build(device, n=100, **_):
         out = uwgpu.Output("u32", n * words)
-        return uwgpu.Workload(uwgpu.Dispatch(WGSL, [out], n), n, uwgpu.Expect(out, 0, at=[0]))
+        check = uwgpu.Expect(out, 0, at=[0])
+        return uwgpu.Workload(uwgpu.Dispatch(WGSL, [out], n), n, check, cold=cold)
 
     return uwgpu.Benchmark(build, name, "OP/s", axes)
 
@@ -30,6 +32,8 @@ class Device(Clock):
     unit = 1e-5
     """Seconds for one workgroup of `work`."""
     timestamp_period = 1.0
+    step = 0
+    """Timestamps are rounded down to multiples of this."""
     poll = 0
     """Completion is noticed only at multiples of this."""
     other_adapters = ()
@@ -39,6 +43,7 @@ class Device(Clock):
             host="native",
             adapter_type=adapter_type,
             os=os,
+            device_class=device_class_of(os),
             features=["timestamp-query"] * timestamps,
             limits=DEFAULT_LIMITS,
         )
@@ -56,7 +61,7 @@ class Device(Clock):
         """What the timestamps claim for a true span."""
         return seconds
 
-    def duration(self, entry, grid):
+    def duration(self, entry, grid, buffers):
         return {"work": self.unit * grid, "pulse": 2e-4}.get(entry, 1e-6)
 
     def measure(self, *benchmarks, params=None, sweep=False, **options):
@@ -98,7 +103,8 @@ class Device(Clock):
 
     def write_buffer(self, buffer, data): ...
 
-    def bind(self, pipeline, index, entries): ...
+    def bind(self, pipeline, index, entries):
+        return [handle for _, handle in entries.values()]
 
     def close(self): ...
 
@@ -114,10 +120,11 @@ class Device(Clock):
             self.submits.append(seconds)
         if recorded.slot is not None:
             for slot, time in enumerate((start, start + self.span(seconds)), recorded.slot):
-                self.slots[slot] = round((1e3 + time) * 1e9 / self.timestamp_period)
+                stamp = time // self.step * self.step if self.step else time
+                self.slots[slot] = round((1e3 + stamp) * 1e9 / self.timestamp_period)
 
     async def wait(self):
-        self.time = max(self.time, self.done) + 1e-4
+        self.time = max(self.time, self.done) + 1.00137e-4
         if self.poll:
             self.time += self.poll - self.time % self.poll
 
@@ -138,7 +145,7 @@ class _Encoder:
         self.entries.add(entry)
 
     def dispatch(self, x, y, z):
-        self.seconds += self.device.duration(self.entry, x * y * z)
+        self.seconds += self.device.duration(self.entry, x * y * z, self.buffers)
         if self.entry == "work":
             self.device.grids.append(x * y * z)
 
@@ -148,7 +155,8 @@ class _Encoder:
     def copy(self, source, start, target, offset, size):
         target.data = source.data
 
-    def set_group(self, index, group): ...
+    def set_group(self, index, group):
+        self.buffers = group
 
     def end_pass(self): ...
 

@@ -14,10 +14,6 @@ def _option(default: Any, description: str, **bounds: Any) -> Any:
     return Field(default, description=description, **bounds)
 
 
-def is_phone(platform: Platform) -> bool:
-    return platform.os in ("Android", "iOS")
-
-
 class Options(Model):
     adapter: str | None = _option(None, "Adapter: its index, or text in its name or backend.")
     limits: Literal["device", "webgpu"] = _option(
@@ -110,7 +106,7 @@ class Options(Model):
     def memory_budget(self, platform: Platform) -> int:
         if self.memory:
             return self.memory
-        if is_phone(platform):
+        if platform.device_class == "phone":
             return 256 * MiB
         return 3 * GiB if platform.adapter_type == "discrete" else GiB
 

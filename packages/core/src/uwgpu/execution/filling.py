@@ -8,13 +8,27 @@ from ..backends.protocol import Handle, Kernel, Slot, Usage
 from ..quantities import ceil_div
 from ..wgsl.template import Shaders
 from ..workload.generated import Array, Constant, Generated
-from ..workload.resources import FORMATS, Resource, Texture
+from ..workload.resources import FORMATS, Data, Resource, Texture
 from ..workload.steps import fold
 from .gpu import Allocation, Gpu
 from .recording import Launch
 
 _WORDS_A_THREAD = 8
-_POISON = 0xFFFFFFFF
+
+POISONS = (0xFF, 0x00, 0x7B)
+"""The bytes that outputs are filled with, in turn.
+
+0xFF makes NaN, -1 and the largest unsigned number, 0x00 the least unsigned one, and 0x7B a huge
+float or signed number. No answer equals them all, and no sum, minimum or maximum can start from
+them all and still be right.
+"""
+
+
+def contents_before(resource: Resource, poison: int) -> Data:
+    """What a resource holds at a clean start."""
+    if resource.data is not None:
+        return resource.data
+    return Constant("u32", 1, poison * 0x01010101 if resource.role == "output" else 0)
 
 
 @functools.lru_cache(maxsize=64)
@@ -44,15 +58,14 @@ class Filler:
 
     def __init__(self, gpu: Gpu, resource: Resource, handle: Handle) -> None:
         self._gpu, self._resource, self._handle = gpu, resource, handle
-        blank = Constant("u32", 1, _POISON if resource.role == "output" else 0)
-        self._data = blank if resource.data is None else resource.data
         self._launch: Launch | None = None
-        self._key: int | None = None
+        self._written: list[int] = []
         self.parameters: Allocation | None = None
 
-    async def fill(self, key: int) -> list[Launch]:
+    async def fill(self, key: int, poison: int) -> list[Launch]:
         """Queues the write of a host array, or returns the dispatch that generates the words."""
-        backend, resource, data = self._gpu.backend, self._resource, self._data
+        backend, resource = self._gpu.backend, self._resource
+        data = contents_before(resource, poison)
         if not isinstance(data, Generated):
             if isinstance(resource, Texture):
                 backend.write_texture(self._handle, as_bytes(data, 0), resource.row_bytes)
@@ -63,10 +76,10 @@ class Filler:
             self.parameters = await self._gpu.buffer(32, Usage.UNIFORM | Usage.COPY_DST)
         if self._launch is None:
             self._launch = await self._bind(data, self.parameters.handle)
-        if key != self._key:
-            words = np.array([*data.parameters, key, resource.nbytes // 4], np.uint32)
-            backend.write_buffer(self.parameters.handle, as_bytes(words, 32))
-            self._key = key
+        words = [*data.parameters, key, resource.nbytes // 4]
+        if words != self._written:
+            backend.write_buffer(self.parameters.handle, as_bytes(np.array(words, np.uint32), 32))
+            self._written = words
         return [self._launch]
 
     async def _bind(self, data: Generated, parameters: Handle) -> Launch:

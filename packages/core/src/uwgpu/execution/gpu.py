@@ -1,5 +1,7 @@
 """An open device with what it keeps between workloads: allocations and pipelines."""
 
+import itertools
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +14,8 @@ from .recording import Command, Launch, record
 
 _KEPT_PIPELINES = 256
 _KEPT_ALLOCATIONS = 256
+_COARSEST_STEP = 1e-3
+"""No host rounds timestamps to more seconds than this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,8 @@ class Gpu:
         self._free: list[Allocation] = []
         self._allocated = 0
         self._pipelines: dict[Kernel, Handle] = {}
+        self._last_tick: int | None = None
+        self._tick_step = 0
 
     async def buffer(self, size: int, usage: Usage) -> Allocation:
         kind = (size, usage)
@@ -107,6 +113,11 @@ class Gpu:
         finally:
             self.release(staging)
 
+    @property
+    def timestamp_step(self) -> float:
+        """The seconds that timestamps are rounded to, as far as those read so far show."""
+        return min(self._tick_step * self.backend.timestamp_period * 1e-9, _COARSEST_STEP)
+
     async def timestamps(self, count: int) -> list[float]:
         """Seconds from each even slot to the next. The work that wrote them must be complete."""
         size = 16 * count
@@ -120,4 +131,8 @@ class Gpu:
         await self.fetch(commands, staging, data)
         ticks = data.view(np.uint64).reshape(-1, 2).tolist()
         self.release(resolved)
+        for tick in itertools.chain.from_iterable(ticks):
+            if self._last_tick is not None:
+                self._tick_step = math.gcd(self._tick_step, tick - self._last_tick)
+            self._last_tick = tick
         return [(end - begin) * self.backend.timestamp_period * 1e-9 for begin, end in ticks]

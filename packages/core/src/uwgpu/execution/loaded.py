@@ -14,27 +14,33 @@ from ..workload.generated import Array
 from ..workload.resources import Resource, Sampler, Texture
 from ..workload.steps import Clear, Compile, Copy, Dispatch, Download, Step, Submit, Upload, Wait
 from .contents import Contents
-from .filling import Filler, as_bytes
+from .filling import POISONS, Filler, as_bytes
 from .gpu import Allocation, Gpu
 from .linking import Program
-from .reading import read
+from .reading import Index, pick, read
 from .recording import Command, Launch
 
 _SALT = "const SALT = 0u;"
 
 
-class Loaded:
-    """Call `load` first and `free` last, even if `load` failed."""
+class LoadedProgram:
+    """A program with its own buffers on a device, ready to run.
+
+    Call `load` first and `free` last, even if `load` failed.
+    """
 
     def __init__(self, gpu: Gpu, program: Program, seed: int) -> None:
         self.gpu, self.program = gpu, program
         self.contents = Contents(program, seed)
+        self.poison = POISONS[0]
+        """The byte that `prepare` fills outputs with."""
         self.commands: list[Command] = []
         """One iteration. Empty if the host paces the program."""
         self._allocations: dict[Resource, Allocation] = {}
         self._fillers: dict[Resource, Filler] = {}
         self._encoded: dict[Step, Command] = {}
-        self._downloads: dict[Resource, Array] = {}
+        self.downloads: dict[Resource, Array] = {}
+        """The host's copy of each buffer that a step downloads, as bytes."""
 
     async def load(self) -> None:
         gpu = self.gpu
@@ -43,35 +49,38 @@ class Loaded:
                 self._allocations[resource] = await gpu.texture(resource)
             else:
                 self._allocations[resource] = await gpu.buffer(resource.nbytes, usage)
-            self._fillers[resource] = Filler(gpu, resource, self._handle(resource))
+            self._fillers[resource] = Filler(gpu, resource, self.handle(resource))
         for step in self.program.distinct_steps:
             match step:
                 case Dispatch():
                     self._encoded[step] = await self._launch(step)
                 case Copy(source, target):
-                    ends = self._handle(source), 0, self._handle(target), 0
+                    ends = self.handle(source), 0, self.handle(target), 0
                     size = self.program.resource(source).nbytes
                     self._encoded[step] = methodcaller("copy", *ends, size)
                 case Clear(target):
-                    self._encoded[step] = methodcaller("clear", self._handle(target))
+                    self._encoded[step] = methodcaller("clear", self.handle(target))
                 case Download(source):
                     # Made once, so that the timed part pays for no page faults.
                     resource = self.program.resource(source)
-                    self._downloads[resource] = np.empty(resource.nbytes, np.uint8)
+                    self.downloads[resource] = np.empty(resource.nbytes, np.uint8)
         if not self.program.host_paced:
             self.commands = [self._encoded[step] for step in self.program.steps]
-        await self._fill("input", "scratch")
+        await self._fill("input")
 
     def free(self) -> None:
         parameters = [filler.parameters for filler in self._fillers.values() if filler.parameters]
         self.gpu.release(*self._allocations.values(), *parameters)
         self._allocations, self._fillers = {}, {}
 
-    async def prepare(self, fresh: bool = False) -> None:
-        """Poisons outputs, restores state and, if `fresh`, zeroes scratch. Does not wait."""
-        for downloaded in self._downloads.values():
-            downloaded.fill(0xFF)
-        await self._fill("output", "state", *["scratch"] * fresh)
+    async def prepare(self, keep_scratch: bool = False) -> None:
+        """Queues a clean start: poisons outputs, restores state and zeroes scratch."""
+        for downloaded in self.downloads.values():
+            downloaded.fill(self.poison)
+        if keep_scratch:
+            await self._fill("output", "state")
+        else:
+            await self._fill("output", "state", "scratch")
         if before := self.program.workload.before:
             self.gpu.submit([self._encoded[step] for step in before])
 
@@ -102,14 +111,14 @@ class Loaded:
         if isinstance(step, Download):
             source = self.program.resource(step.source)
             staging = await gpu.staging(source.nbytes)
-            copy = methodcaller("copy", self._handle(source), 0, staging.handle, 0, source.nbytes)
-            await gpu.fetch([*waiting, copy], staging, self._downloads[source])
+            copy = methodcaller("copy", self.handle(source), 0, staging.handle, 0, source.nbytes)
+            await gpu.fetch([*waiting, copy], staging, self.downloads[source])
             return False
         if waiting or isinstance(step, Submit):
             gpu.submit(waiting)
         if isinstance(step, Upload):
             data = as_bytes(step.data, round_up(step.data.nbytes, 4))
-            gpu.backend.write_buffer(self._handle(step.target), data)
+            gpu.backend.write_buffer(self.handle(step.target), data)
             gpu.submit([])  # A queued write starts only with the next submit.
         elif isinstance(step, Compile):
             gpu.submit([await self._launch(step.dispatch, salted=True)])
@@ -117,14 +126,16 @@ class Loaded:
             await gpu.backend.wait()
         return not isinstance(step, Wait)
 
-    async def read(self, resource: Resource, index: Array | None = None) -> Array:
+    async def read(self, resource: Resource, index: Index | None = None) -> Array:
         """The elements at sorted flat indices, or all of them, flat."""
-        if resource in self._downloads:
-            elements = self._downloads[resource].view(resource.dtype)[: resource.count]
-            return elements if index is None else elements[index]
-        return await read(self.gpu, resource, self._handle(resource), index)
+        if index is None:
+            index = range(resource.count)
+        if resource in self.downloads:
+            data = self.downloads[resource][: resource.count * resource.dtype.itemsize]
+            return pick(data.view(resource.dtype), index)
+        return await read(self.gpu, resource, self.handle(resource), index)
 
-    def _handle(self, resource: Resource | Sampler) -> Handle:
+    def handle(self, resource: Resource | Sampler) -> Handle:
         if isinstance(resource, Sampler):
             return self.gpu.backend.create_sampler(resource)
         return self._allocations[self.program.resource(resource)].handle
@@ -138,10 +149,8 @@ class Loaded:
             # Not seeded: a driver's cache on disk outlives the run.
             fresh = f"const SALT = {random.SystemRandom().getrandbits(32)}u;"
             kernel = dataclasses.replace(kernel, wgsl=kernel.wgsl.replace(_SALT, fresh))
-        handles = {slot: self._handle(resource) for slot, resource in call.bound.items()}
-        indirect = (
-            (self._handle(call.indirect), dispatch.indirect_offset) if call.indirect else None
-        )
+        handles = {slot: self.handle(resource) for slot, resource in call.bound.items()}
+        indirect = (self.handle(call.indirect), dispatch.indirect_offset) if call.indirect else None
         try:
             return await self.gpu.launch(kernel, handles, call.grid, indirect, keep=not salted)
         except DeviceError as error:
@@ -153,5 +162,5 @@ class Loaded:
         launches = []
         for resource, filler in self._fillers.items():
             if resource.role in roles:
-                launches += await filler.fill(self.contents.key(resource))
+                launches += await filler.fill(self.contents.key(resource), self.poison)
         self.gpu.submit(launches)

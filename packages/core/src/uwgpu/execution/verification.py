@@ -1,55 +1,271 @@
-"""Runs a program's checks on what the device holds."""
+"""Decides whether a program's output is right, after every run of it that is timed.
 
-from uwgpu_api_types import Value
+Digests from the GPU show whether the output is, bit for bit, one that has passed. Only an output
+that is not is compared with the reference, so that looking at every sample costs little.
+"""
 
-from ..workload.checks import Expect
+from collections.abc import AsyncIterator
+
+import numpy as np
+
+from uwgpu_api_types import Checked, Value
+
+from ..errors import Mismatch, WorkloadError
+from ..workload.checks import Check, Expect, Target
 from ..workload.generated import Array
-from .loaded import Loaded
+from ..workload.resources import Resource
+from . import inspection
+from .comparison import Comparison
+from .diagnosis import diagnose
+from .filling import POISONS
+from .loaded import LoadedProgram
+
+_MOST_REPLAYS = 32
+"""Fresh iterations in which a fault is looked for, when two batches on State end differently."""
+_DIAGNOSIS_ROUNDS = 3
+"""A fault that comes and goes seldom follows the poison this many times."""
 
 
 class Verifier:
-    """Keeps each reference for its seed, as the same one serves before and after sampling."""
+    """Judges one program from its first iteration to its last. Whatever fails raises `Mismatch`.
 
-    def __init__(self, loaded: Loaded) -> None:
-        self._loaded = loaded
-        self._references: dict[tuple[Expect, int], Array] = {}
+    Call `start` once the program is loaded, `inspect` after each run, and `finish` at the end.
+    """
+
+    def __init__(self, loaded: LoadedProgram) -> None:
+        self._loaded, self._program = loaded, loaded.program
+        program = loaded.program
+        self._targets = list(dict.fromkeys(program.resource(t) for t in _targets(loaded)))
+        self._exposed_inputs = [
+            r for r in program.usage if r.role == "input" and r in program.written
+        ]
+        self._comparisons: dict[Expect, Comparison] = {}
+        self._input_digests: dict[Resource, Array] = {}
+        self._passed: dict[Resource, Array] = {}
+        """The digests of the last output that passed."""
+        self._batches: dict[int, dict[Resource, Array]] = {}
+        """For each number of repeats, the digests of the State that a batch has left."""
+        self._repeatable = True
+        """Whether all outputs that passed were the same, bit for bit."""
+        poisoned = program.has("output") or program.host_paced
+        self._untried_poisons = set(POISONS) if poisoned else set()
+        self._compared: dict[Resource, int] = {}
+        self._iterations = 0
+        self.failures = 0
+        """How many iterations failed in `count_failures`."""
         self.observed: dict[str, Value] = {}
 
-    async def check(self) -> None:
-        """Raises `Mismatch` unless the device holds the output of one iteration."""
+    @property
+    def checked(self) -> Checked | None:
+        """How much has been compared so far. An Output with no check counts as not compared."""
+        if not self._iterations:
+            return None
+        outputs = {resource for resource in self._program.usage if resource.role == "output"}
+        return Checked(
+            elements=sum(self._compared.values()),
+            of=sum(resource.count for resource in outputs.union(self._targets)),
+            iterations=self._iterations,
+            failed=self.failures,
+        )
+
+    async def start(self) -> None:
+        """Notes what the inputs hold, before anything can change them."""
+        produced = self._program.written.union(self._loaded.downloads)
+        if self._targets and produced.isdisjoint(self._targets):
+            names = ", ".join(map(self._name, self._targets))
+            raise WorkloadError(f"the check proves nothing: no step writes {names}")
+        self._input_digests = await inspection.digests(self._loaded, self._exposed_inputs)
+
+    async def inspect(self, loaded: LoadedProgram, repeats: int) -> None:
+        """Judges what `repeats` iterations from a clean start left in any copy of the program.
+
+        After a single iteration the next poison takes its turn.
+        """
+        try:
+            await self.judge(loaded, repeats)
+        except Mismatch as mismatch:
+            raise await self._explain(mismatch, loaded, repeats) from None
+        if repeats == 1:
+            self._untried_poisons.discard(loaded.poison)
+            _next_poison(loaded)
+
+    async def count_failures(self, iterations: int) -> AsyncIterator[None]:
+        """Judges this many fresh iterations, and yields after each. Fails only after the last."""
         loaded = self._loaded
-        program, initial = loaded.program, loaded.contents
-        for check in program.checks:
+        first: tuple[Mismatch, int] | None = None
+        for _ in range(iterations):
+            try:
+                await self._iterate(loaded)
+                await self.judge(loaded, 1)
+            except Mismatch as mismatch:
+                first = first or (mismatch, loaded.poison)
+                self.failures += 1
+            _next_poison(loaded)
+            yield
+        if first:
+            failure, loaded.poison = first
+            cause = await self._explain(failure, loaded, 1)
+            count = f"{self.failures} of {iterations} iterations failed"
+            raise Mismatch(f"{count}: {cause}", cause.reason)
+
+    async def compare_everything(self) -> AsyncIterator[None]:
+        """Compares every element after a fresh iteration, and yields after each part."""
+        await self._iterate(self._loaded)
+        for comparison in self._comparisons.values():
+            try:
+                async for _ in comparison.judge_everything(self._loaded):
+                    yield
+            finally:
+                self._count(comparison.resource, comparison.compared)
+
+    async def finish(self) -> None:
+        """Tries the poisons that no sample had, and then looks for answers that were left over."""
+        loaded = self._loaded
+        if not self._program.checks:
+            return
+        for poison in sorted(self._untried_poisons):
+            loaded.poison = poison
+            await self._iterate(loaded)
+            await self.inspect(loaded, 1)
+        if not self._program.has("state", "scratch"):
+            return
+        await loaded.reseed(loaded.contents.seed + 1)
+        self._comparisons, self._passed = {}, {}
+        await self.start()
+        await loaded.prepare(keep_scratch=True)
+        await loaded.play(1)
+        try:
+            await self.judge(loaded, 1)
+        except Mismatch as mismatch:
+            when = "with new inputs, and Scratch as the last iteration left it"
+            raise Mismatch(f"{mismatch}, {when}", mismatch.reason) from None
+
+    async def _iterate(self, loaded: LoadedProgram) -> None:
+        await loaded.prepare()
+        await loaded.play(1)
+
+    async def judge(self, loaded: LoadedProgram, repeats: int) -> None:
+        """Judges as `inspect` does, but runs nothing to find the cause of a mismatch."""
+        watched = list(dict.fromkeys([*self._exposed_inputs, *self._targets]))
+        digests = await inspection.digests(loaded, watched)
+        for resource, original in self._input_digests.items():
+            if not np.array_equal(digests[resource], original):
+                raise Mismatch(
+                    f"the Input {self._name(resource)} was changed, so no later iteration would do "
+                    "the same work; make it State, which is restored before each sample",
+                    "input-changed",
+                )
+        if not self._program.checks:
+            return
+        if repeats > 1 and self._program.has("state"):
+            await self._judge_batch_on_state(loaded, repeats, digests)
+        else:
+            await self._judge_output(loaded, digests)
+
+    async def _judge_output(self, loaded: LoadedProgram, digests: dict[Resource, Array]) -> None:
+        self._iterations += 1
+        changed = {r: np.flatnonzero(digests[r] != known) for r, known in self._passed.items()}
+        if self._passed and not any(tiles.size for tiles in changed.values()):
+            return
+        for check in self._program.checks:
             if isinstance(check, Expect):
-                resource = program.resource(check.target)
-                index = check.indices(resource.count)
-                key = check, initial.seed
-                if key not in self._references:
-                    self._references[key] = check.reference(initial, index, resource.count)
-                actual = await loaded.read(resource, index)
-                check.judge(actual, self._references[key], index, resource)
+                await self._compare(check, loaded, changed)
             else:
-                resources = [program.resource(target) for target in check.targets]
-                arrays = [(await loaded.read(r)).reshape(r.shape) for r in resources]
-                self.observed.update(check.judge(initial, arrays))
+                await self._call(check, loaded)
+        if self._passed:
+            self._repeatable = False
+        self._passed = {resource: digests[resource] for resource in self._targets}
 
-    async def check_after(self, repeats: int) -> None:
-        """Checks after a batch. State that several iterations have changed needs a run of one."""
-        if self._loaded.program.checks:
-            if repeats > 1 and self._loaded.program.has("state"):
-                await self._iterate()
-            await self.check()
+    async def _compare(
+        self, check: Expect, loaded: LoadedProgram, changed: dict[Resource, Array]
+    ) -> None:
+        resource = self._program.resource(check.target)
+        if check not in self._comparisons:
+            self._comparisons[check] = Comparison(check, resource, loaded.contents)
+        comparison, tiles = self._comparisons[check], changed.get(resource, np.zeros(0, np.int64))
+        try:
+            await comparison.judge(loaded, tiles)
+        finally:
+            self._count(resource, comparison.compared)
+        if tiles.size and comparison.is_exact:
+            # These tiles are right now, so they were not when the sample passed without them.
+            raise self._varies(resource, int(tiles[0]))
 
-    async def check_last(self, repeats: int) -> None:
-        """Checks the last sample's output, then looks for stale state under a new seed."""
-        loaded = self._loaded
-        if repeats == 1 or not loaded.program.has("state"):
-            await self.check()
-        if loaded.program.checks and loaded.program.has("state", "scratch"):
-            await loaded.reseed(loaded.contents.seed + 1)
-            await self._iterate()
-            await self.check()
+    async def _call(self, check: Check, loaded: LoadedProgram) -> None:
+        resources = [self._program.resource(target) for target in check.targets]
+        arrays = [(await loaded.read(r)).reshape(r.shape) for r in resources]
+        for resource in resources:
+            self._count(resource, resource.count)
+        self.observed.update(check.judge(loaded.contents, arrays))
 
-    async def _iterate(self) -> None:
-        await self._loaded.prepare()
-        await self._loaded.play(1)
+    async def _judge_batch_on_state(
+        self, loaded: LoadedProgram, repeats: int, digests: dict[Resource, Array]
+    ) -> None:
+        """State has no reference after several iterations, but equal batches should agree."""
+        states = [resource for resource in self._program.usage if resource.role == "state"]
+        now = {resource: digests[resource] for resource in states if resource in digests}
+        earlier = self._batches.setdefault(repeats, now)
+        differing = [r for r in now if not np.array_equal(now[r], earlier[r])]
+        if not differing:
+            return
+        exact = {c.resource for c in self._comparisons.values() if c.is_exact}
+        if exact.issuperset(states):
+            resource = differing[0]
+            raise self._varies(resource, int(np.argmax(now[resource] != earlier[resource])))
+        # Floats that are added in another order differ rightly. Single iterations tell which it is.
+        for _ in range(min(2 * repeats, _MOST_REPLAYS)):
+            if self._repeatable:
+                await self._iterate(loaded)
+                await self.judge(loaded, 1)
+
+    def _varies(self, resource: Resource, tile: int) -> Mismatch:
+        places = inspection.elements_of_tile(resource, tile)
+        return Mismatch(
+            f"the same work on the same inputs left different values in {self._name(resource)}, "
+            f"between the indices {places[0]} and {places[-1]}",
+            "intermittent",
+        )
+
+    async def _explain(self, mismatch: Mismatch, loaded: LoadedProgram, repeats: int) -> Mismatch:
+        """The mismatch with its likely cause, which fresh iterations under each poison show."""
+        if mismatch.reason in ("input-changed", "intermittent"):
+            return mismatch
+        if repeats > 1 and self._program.has("state"):
+            return Mismatch(f"{mismatch}; other iterations passed", "intermittent")
+        poison, iterations = loaded.poison, self._iterations
+        outcomes: dict[int, set[bool]] = {each: set() for each in POISONS}
+        try:
+            for _ in range(_DIAGNOSIS_ROUNDS):
+                for each in POISONS:
+                    loaded.poison = each
+                    outcomes[each].add(await self._passes(loaded))
+                if not self._passed:
+                    return mismatch  # Nothing has ever passed, so the kernel is simply wrong.
+        finally:
+            loaded.poison, self._iterations = poison, iterations
+        return diagnose(mismatch, outcomes, poison, repeats)
+
+    async def _passes(self, loaded: LoadedProgram) -> bool:
+        await self._iterate(loaded)
+        try:
+            await self.judge(loaded, 1)
+        except Mismatch:
+            return False
+        return True
+
+    def _count(self, resource: Resource, compared: int) -> None:
+        self._compared[resource] = max(self._compared.get(resource, 0), compared)
+
+    def _name(self, resource: Resource) -> str:
+        return self._program.names.get(resource, "buffer of a copy or a transfer")
+
+
+def _targets(loaded: LoadedProgram) -> list[Target]:
+    targets: list[Target] = []
+    for check in loaded.program.checks:
+        targets += [check.target] if isinstance(check, Expect) else check.targets
+    return targets
+
+
+def _next_poison(loaded: LoadedProgram) -> None:
+    loaded.poison = POISONS[(POISONS.index(loaded.poison) + 1) % len(POISONS)]

@@ -1,144 +1,202 @@
-"""Batches one loaded program's iterations into samples, by the timer that can be trusted."""
+"""Batches a program's iterations into samples, by the timer that can be trusted."""
 
 import math
+from collections.abc import Awaitable, Callable
 from statistics import fmean
+from typing import TypeAlias
 
 from ..errors import DeviceError, Skip
-from ..execution.loaded import Loaded
-from ..options import Options
 from ..quantities import format_value
-from .pacemaker import Pacemaker
-from .timer import Timer, Timing
+from .device import MeasuringDevice
+from .repeats import RepeatTrials
+from .timer import Runnable, Timing
 
 GROWTH = 4
 """The most that a size or a batch grows in one step."""
+MOST_SINGLES = 64
+"""The most iterations, each timed on its own, whose mean makes one sample."""
+STEPS_A_SAMPLE = 10
+"""Rounded timestamps must add up to this many steps in a sample."""
 _MAX_COMMANDS = 20_000
 _STRIKES = 3
-_MOST_SINGLES = 16
+"""Timestamps that contradict the wall clock this many times in a row are given up."""
 _SUBMIT_SECONDS = 0.05
+"""A long batch for the wall clock is split into submits of about this length."""
+_LAUNCH_JITTER = 1e-6
+
+Inspect: TypeAlias = Callable[[int], Awaitable[None]]
+"""Called after each run, with the number of iterations since the clean start."""
 
 
 class Batcher:
+    """Finds how many iterations fill a sample, and takes the samples."""
+
     def __init__(
-        self,
-        timer: Timer,
-        pacemaker: Pacemaker | None,
-        loaded: Loaded,
-        options: Options,
-        watchdog: float,
+        self, device: MeasuringDevice, runnable: Runnable, inspect: Inspect | None = None
     ) -> None:
-        self._timer, self._pacemaker, self._loaded = timer, pacemaker, loaded
-        self._options, self._watchdog = options, watchdog
+        self._device, self._timer, self._options = device, device.timer, device.options
+        self._runnable, self._program, self._inspect = runnable, runnable.program, inspect
         self.repeats = 1
-        """The iterations in the batch that ran last."""
-        self.notes: list[str] = []
-        self._singly = False
+        """The iterations in a batch."""
         self.iteration_seconds = 0.0
-        self.timestamps = not loaded.program.host_paced and options.timer != "cpu"
-        if self.timestamps and not timer.has_timestamps:
-            if options.timer == "gpu":
+        self.singly = False
+        """Whether each iteration is timed on its own, from a clean start."""
+        self.notes: list[str] = []
+        self.timestamps = not self._program.host_paced and self._options.timer != "cpu"
+        if self.timestamps and not self._timer.has_timestamps:
+            if self._options.timer == "gpu":
                 raise Skip("needs the feature timestamp-query", "feature")
             self.timestamps = False
             self.notes.append("timed by the wall clock: no GPU timestamps")
-        self._most = max(1, _MAX_COMMANDS // len(loaded.program.steps))
+        steps = max(len(runnable.commands), len(self._program.steps))
+        self._most_repeats = max(1, _MAX_COMMANDS // steps)
+        self._trials: dict[int, RepeatTrials] = {}
+        """By the number of repeats."""
+
+    @property
+    def method(self) -> tuple[bool, bool]:
+        """Samples can be mixed only for as long as this stays the same."""
+        return self.timestamps, self.singly
+
+    async def probe(self, enough: float) -> float:
+        """Seconds an iteration. A first run pays for lazy set-up, so one over `enough` repeats."""
+        await self._run_batch()
+        first = self.iteration_seconds
+        if enough < first <= self._device.watchdog * self._program.submits * GROWTH:
+            await self._run_batch()
+        return min(first, self.iteration_seconds)
+
+    async def warm_up(self) -> None:
+        """Runs one iteration, and then growing batches until one fills a sample."""
+        watchdog = self._device.watchdog * self._program.submits
+        seconds = await self.probe(self._target if self._target < watchdog / 50 else watchdog)
+        if seconds > watchdog:
+            raise outlasts(seconds / self._program.submits, self._device.watchdog)
+        await self._grow()
+        if self.timestamps and not await self._timestamps_outlast_a_slow_wait():
+            await self._give_up_timestamps()
+
+    async def sample(self) -> tuple[float, float]:
+        """Seconds an iteration, by the timer and by the host. It may change `method`."""
+        if not self.singly:
+            # A clock that has ramped up since the warm-up has made the batch too short.
+            self.repeats = self._next_repeats()
+            seconds, host_seconds = await self._believed_batch()
+            if self.repeats == 1 or await self._repeats_do_the_same_work(seconds):
+                return seconds, host_seconds
+            self.singly, self.repeats = True, 1
+            self.notes.append("timed one iteration at a time: repeats do not do the same work")
+        return await self._mean_of_singles()
 
     @property
     def _target(self) -> float:
         """How long a sample should be. The wall clock needs longer, to drown the wait's floor."""
         seconds = self._options.sample_seconds
-        if self.timestamps or self._loaded.program.host_paced:
+        if self.timestamps or self._program.host_paced:
             return seconds
         return max(4 * seconds, min(20 * self._timer.floor, 200 * seconds))
-
-    async def _time(
-        self, count: int = 1, sampling: bool = False, fresh: bool = False
-    ) -> list[Timing]:
-        if self._pacemaker:
-            await self._pacemaker.keep_up(sampling)
-        submits = math.ceil(self.repeats * self.iteration_seconds / _SUBMIT_SECONDS) or 1
-        timings = await self._timer.time(
-            self._loaded, self.repeats, self.timestamps, count, submits, fresh or self._singly
-        )
-        self.iteration_seconds = min(timing.length for timing in timings) / self.repeats
-        return timings
-
-    async def probe(self, enough: float) -> float:
-        """Seconds an iteration. A first run pays for lazy set-up, so one over `enough` repeats."""
-        await self._time(fresh=True)
-        first = self.iteration_seconds
-        if enough < first <= self._watchdog * self._loaded.program.submits * GROWTH:
-            await self._time(fresh=True)
-        return min(first, self.iteration_seconds)
 
     def _next_repeats(self) -> int:
         """The batch that should fill a sample: the same one, if it is long enough."""
         # Doubling an iteration that is nearly long enough would miss the mark by more.
         enough = self._target * (0.8 if self.repeats == 1 else 1)
-        if self.repeats * self.iteration_seconds >= enough:
+        if self.singly or self.repeats * self.iteration_seconds >= enough:
             return self.repeats
         wanted = math.ceil(1.15 * self._target / max(self.iteration_seconds, 1e-9))
-        return min(wanted, self.repeats * GROWTH, self._most)
+        return min(wanted, self.repeats * GROWTH, self._most_repeats)
 
-    async def warm_up(self) -> None:
-        """Runs growing batches until one fills a sample."""
-        watchdog = self._watchdog * self._loaded.program.submits
-        seconds = await self.probe(self._target if self._target < watchdog / 50 else watchdog)
-        if seconds > watchdog:
-            raise outlasts(seconds / self._loaded.program.submits, self._watchdog)
-        if self._loaded.program.has("scratch"):
-            await self._time()
+    async def _grow(self) -> None:
         while (repeats := self._next_repeats()) > self.repeats:
             self.repeats = repeats
-            await self._time()
-        if self._loaded.program.has("state", "scratch") and not self._singly:
-            await self._distrust_repeats(seconds)
+            await self._run_batch()
 
-    async def _distrust_repeats(self, first: float) -> None:
-        """Stops batching if repeats do less than the first iteration, as a sort in place does."""
-        repeats, repeated = self.repeats, self.iteration_seconds
-        self.repeats, explicable = 1, 2 * repeated + self._timer.overhead(self.timestamps)
+    async def _run(self, repeats: int, sampling: bool = False) -> Timing:
+        """Times iterations from a clean start, and has their output inspected."""
+        timing = await self._time(repeats, sampling)
+        if self._inspect:
+            await self._inspect(repeats)
+        return timing
+
+    async def _time(self, repeats: int, sampling: bool) -> Timing:
+        if self._device.pacemaker:
+            await self._device.pacemaker.keep_up(sampling)
+        submits = math.ceil(repeats * self.iteration_seconds / _SUBMIT_SECONDS) or 1
+        return await self._timer.time(self._runnable, repeats, self.timestamps, submits)
+
+    async def _run_batch(self, sampling: bool = False) -> Timing:
+        timing = await self._run(self.repeats, sampling)
+        self.iteration_seconds = timing.length / self.repeats
+        return timing
+
+    async def _believed_batch(self, sampling: bool = True) -> tuple[float, float]:
+        """Seconds an iteration, by the timer and by the host. Unsound timestamps are given up."""
+        while True:
+            for _ in range(_STRIKES):
+                timing = await self._run_batch(sampling)
+                # Rounded timestamps can miss a single short iteration, but not a batch.
+                if timing.seconds or (self.singly and timing.seconds == 0):
+                    return timing.seconds / self.repeats, timing.host / self.repeats
+            await self._give_up_timestamps()
+
+    async def _timestamps_outlast_a_slow_wait(self) -> bool:
+        if self._timer.floor < self._target / 4:
+            return True  # Each sample is long enough to be its own witness.
+        batch_seconds = self.repeats * self.iteration_seconds
         for _ in range(_STRIKES):
-            if first > explicable:
-                first = await self.probe(math.inf)
-        if first <= explicable:
-            self.repeats, self.iteration_seconds = repeats, repeated
-            return
-        self._singly, self._most = True, 1
-        self.notes.append("timed one iteration at a time: repeats find their work already done")
+            if await self._timer.confirms(self._runnable, self.repeats, batch_seconds):
+                return True
+        return False
 
-    async def sample(self, wanted: int) -> list[tuple[float, float]]:
-        """At least one sample, at most `wanted`: seconds an iteration, by the timer and the host.
+    async def _give_up_timestamps(self) -> None:
+        if self._options.timer == "gpu":
+            message = "the GPU's timestamps contradict the wall clock; use --timer cpu"
+            raise DeviceError(message, "timer")
+        self.timestamps, self._trials = False, {}
+        self.notes.append("timed by the wall clock: the GPU's timestamps contradict it")
+        await self._run_batch()
+        await self._grow()
 
-        If the timestamps prove unsound, `timestamps` turns false, and this and all later samples
-        are by the wall clock.
-        """
-        if not self._singly:
-            return await self._sample(wanted)
-        # The mean of several, as the best of short times would be the luckiest rounding.
-        count = min(math.ceil(self._target / max(self.iteration_seconds, 1e-9)), _MOST_SINGLES)
-        timestamps = self.timestamps
-        singles = [(await self._sample(1))[0] for _ in range(count)]
+    async def _repeats_do_the_same_work(self, in_batch: float) -> bool:
+        """Holds a batch against a first iteration, and if they differ against a late one too."""
+        if self.repeats not in self._trials:
+            # The host's clock, and a processor that others share, are noisier than a GPU.
+            noisy = self._device.capabilities.software or not self.timestamps
+            self._trials[self.repeats] = RepeatTrials(
+                margin=1.3 if noisy else 1.1,
+                resolution=self._timer.resolution(self.timestamps) + _LAUNCH_JITTER,
+                overhead=self._timer.overhead(self.timestamps),
+            )
+        trials = self._trials[self.repeats]
+        trials.in_batch.append(in_batch)
+        trials.first.append(_best_guess(await self._run(1)))
+        while trials.verdict == "unsure":
+            batch = await self._time(self.repeats, sampling=False)
+            late = await self._timer.time(self._runnable, 1, self.timestamps, prepare=False)
+            trials.in_batch.append(_best_guess(batch) / self.repeats)
+            trials.late.append(_best_guess(late))
+            trials.first.append(_best_guess(await self._run(1)))
+        return trials.verdict == "same"
+
+    async def _mean_of_singles(self) -> tuple[float, float]:
+        """The mean of several, as the best of short times would be the luckiest rounding."""
+        timestamps, now = self.timestamps, self._timer.clock.now
+        deadline = now() + self._target
+        singles = [await self._believed_batch()]
+        while len(singles) < MOST_SINGLES:
+            total = sum(seconds for seconds, _ in singles)
+            resolved = not timestamps or total >= STEPS_A_SAMPLE * self._timer.resolution(True)
+            if total and resolved and now() >= deadline:
+                break
+            singles.append(await self._believed_batch(sampling=False))
+        if timestamps == self.timestamps and not any(seconds for seconds, _ in singles):
+            await self._give_up_timestamps()
         if timestamps != self.timestamps:
-            return await self.sample(wanted)
-        return [(fmean(s for s, _ in singles), fmean(host for _, host in singles))]
+            return await self._mean_of_singles()
+        return fmean(seconds for seconds, _ in singles), fmean(host for _, host in singles)
 
-    async def _sample(self, wanted: int) -> list[tuple[float, float]]:
-        # A clock that has ramped up since the warm-up has made the batch too short.
-        self.repeats = self._next_repeats()
-        for _ in range(_STRIKES if self.timestamps else 0):
-            timings = await self._time(min(wanted, 3) if self._timer.polled else 1, sampling=True)
-            if sound := [(t.gpu / self.repeats, t.host / self.repeats) for t in timings if t.gpu]:
-                return sound
-        if self.timestamps:
-            if self._options.timer == "gpu":
-                raise DeviceError(
-                    "the GPU's timestamps contradict the wall clock; use --timer cpu", "timer"
-                )
-            self.timestamps = False
-            self.notes.append("timed by the wall clock: the GPU's timestamps contradict it")
-            await self.warm_up()
-        timing = (await self._time(sampling=True))[0]
-        return [(timing.wall / self.repeats, timing.host / self.repeats)]
+
+def _best_guess(timing: Timing) -> float:
+    return timing.length if timing.seconds is None else timing.seconds
 
 
 def outlasts(seconds: float, watchdog: float) -> Skip:

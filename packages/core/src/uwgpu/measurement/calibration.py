@@ -11,8 +11,8 @@ from ..catalog.definition import Benchmark
 from ..catalog.selection import Point
 from ..errors import Skip
 from ..execution.linking import Program
-from .batching import GROWTH, outlasts
-from .bench import Bench
+from .batching import GROWTH, Batcher, outlasts
+from .device import MeasuringDevice
 
 Values: TypeAlias = dict[str, Value]
 
@@ -50,8 +50,8 @@ def auto_axes(point: Point) -> list[str]:
 class Calibrator:
     """Remembers its probes, as the points of a sweep pass through the same small sizes."""
 
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
+    def __init__(self, device: MeasuringDevice) -> None:
+        self._device = device
         self._probes: dict[tuple[Benchmark, tuple[Value, ...]], Probe] = {}
 
     async def size(self, point: Point, shared: Mapping[str, Value] | None = None) -> Values:
@@ -59,7 +59,7 @@ class Calibrator:
 
         Raises `Skip` if it cannot run at its explicit sizes.
         """
-        benchmark, options = point.benchmark, self._bench.options
+        benchmark, options = point.benchmark, self._device.options
         pinned = {
             name: axis.parse(point.pinned[name])
             for name, axis in benchmark.axes.items()
@@ -82,7 +82,7 @@ class Calibrator:
         """Walks up to explicit sizes, and stops short of one that would outlast the watchdog."""
         starts = {name: start for name in names if (start := benchmark.axes[name].start)}
         values = goal | {name: min(start, int(goal[name])) for name, start in starts.items()}
-        final, watchdog = self._program(benchmark, goal), self._bench.watchdog
+        final, watchdog = self._program(benchmark, goal), self._device.watchdog
         for name in starts:
             while (size := int(values[name])) < int(goal[name]):
                 growth = 2
@@ -110,7 +110,7 @@ class Calibrator:
     ) -> Values:
         # A size given by hand may use up the budget on a device that is far from full. Growth
         # then goes on for as long as it costs no time.
-        previous = float("inf") if by_hand else 0
+        previous = float("inf")
         seconds = 0.0
         while int(values[name]) * 2 <= limit:
             probe = await self._probe(benchmark, values, seconds)
@@ -120,9 +120,9 @@ class Calibrator:
                 if not program or (growth > 2 and not probe.is_one_step_from(program)):
                     continue
                 seconds = probe.predict(program, growth)
-                flat = growth == 2 and budget < probe.seconds < 1.2 * previous
-                if seconds <= (self._bench.watchdog / 2 if flat else budget * _OVERSHOOT):
-                    values, previous = larger, previous and probe.seconds
+                flat = by_hand and growth == 2 and budget < probe.seconds < 1.2 * previous
+                if seconds <= (self._device.watchdog / 2 if flat else budget * _OVERSHOOT):
+                    values, previous = larger, probe.seconds
                     break
             else:
                 break
@@ -130,28 +130,29 @@ class Calibrator:
 
     async def choose(self, point: Point, values: Values) -> Program:
         """The first candidate, unless it is pinned to another or another is clearly faster."""
-        bench = self._bench
-        programs = bench.programs(point.benchmark, values)
+        device = self._device
+        programs = device.programs(point.benchmark, values)
         for program in programs:
             choice = program.resolved
             if choice and all(point.pinned.get(key) == value for key, value in choice.items()):
                 return program
-        if len(programs) == 1 or bench.options.quick:
+        if len(programs) == 1 or device.options.quick:
             return programs[0]
         times = []
         for program in programs:
             try:
-                async with bench.loaded(program) as loaded:
-                    batcher = bench.batcher(loaded)
+                async with device.loaded(program) as loaded:
+                    batcher = Batcher(device, loaded)
                     await batcher.warm_up()
-                    times.append(min(await batcher.sample(1))[0] / program.workload.amount)
+                    seconds, _ = await batcher.sample()
+                    times.append(seconds / program.workload.amount)
             except Skip:
                 times.append(float("inf"))
         best = times.index(min(times))
         return programs[best if times[0] > times[best] * _MARGIN else 0]
 
     def _program(self, benchmark: Benchmark, values: Values) -> Program:
-        return self._bench.programs(benchmark, values)[0]
+        return self._device.programs(benchmark, values)[0]
 
     def _fits(self, benchmark: Benchmark, values: Values) -> Program | None:
         try:
@@ -164,8 +165,8 @@ class Calibrator:
         key = benchmark, tuple(values.values())
         if key not in self._probes:
             program = self._program(benchmark, values)
-            async with self._bench.loaded(program) as loaded:
-                enough = max(self._bench.options.dispatch_seconds / (2 * GROWTH), 1.1 * foreseen)
-                seconds = await self._bench.batcher(loaded).probe(enough)
+            async with self._device.loaded(program) as loaded:
+                enough = max(self._device.options.dispatch_seconds / (2 * GROWTH), 1.1 * foreseen)
+                seconds = await Batcher(self._device, loaded).probe(enough)
             self._probes[key] = Probe(seconds, program.workload.amount)
         return self._probes[key]

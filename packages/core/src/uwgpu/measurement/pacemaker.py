@@ -10,7 +10,7 @@ import math
 
 from ..execution.gpu import Gpu
 from ..execution.linking import Program
-from ..execution.loaded import Loaded
+from ..execution.loaded import LoadedProgram
 from ..wgsl.template import Shaders
 from ..workload.resources import Output
 from ..workload.steps import Dispatch
@@ -33,7 +33,7 @@ class Pacemaker:
         self._timer, self._clock = timer, clock
         shader = Shaders(__file__)("pulse.wgsl")
         workload = Workload(Dispatch(shader, [Output("u32", 32), _TRIPS], 1), amount=1)
-        self._loaded = Loaded(gpu, Program(workload), 0)
+        self._loaded = LoadedProgram(gpu, Program(workload), 0)
         self._seconds = _PULSE_SECONDS[gpu.backend.platform.host]
         self._best = math.inf
         self._tolerance = 0.03
@@ -65,8 +65,8 @@ class Pacemaker:
         """Runs for about `seconds`, and returns the time of one pulse if the timer can tell."""
         timestamps = self._timer.has_timestamps
         repeats = min(max(round(seconds / (expected or self._best)), 1), 1000)
-        (timing,) = await self._timer.time(self._loaded, repeats, timestamps)
-        if not (length := timing.gpu if timestamps else timing.length):
+        timing = await self._timer.time(self._loaded, repeats, timestamps)
+        if not (length := timing.seconds if timestamps else timing.length):
             return None
         self._best = min(self._best, length / repeats)
         return length / repeats

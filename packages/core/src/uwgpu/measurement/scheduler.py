@@ -6,18 +6,20 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
 from typing import Literal
 
-from uwgpu_api_types import Status, StopReason
+from uwgpu_api_types import Status, StopReason, derive_value
 
 from ..errors import DeviceLost, Mismatch, OutOfMemory, Skip, UwgpuError, explain
 from ..quantities import MiB, format_bytes
-from .bench import Bench
 from .calibration import Calibrator, Values, auto_axes
-from .events import Compiling, Cooldown, Event, Finished, GaveUp, Round, Started, Working
+from .device import MeasuringDevice
+from .events import Compiling, Cooldown, Event, Finished, GaveUp, Round, Sampled, Started, Working
 from .job import Job
+from .sampler import cold_room
 from .stopping import Thermostat
 
 _PLANNING_SECONDS = 0.5
 """A wave closes when sizing it has taken this long, so that results keep arriving."""
+_HEARTBEAT_SECONDS = 1.0
 _SMALLEST_BUDGET = 16 * MiB
 """A failed allocation halves the memory budget, down to this."""
 
@@ -28,35 +30,44 @@ class Scheduler:
     After `DeviceLost` or `OutOfMemory`, which `run` raises, the device is of no further use.
     """
 
-    def __init__(self, bench: Bench, thermostat: Thermostat, sent: set[str]) -> None:
-        self._bench, self._thermostat, self._sent = bench, thermostat, sent
-        self._calibrator = Calibrator(bench)
+    def __init__(self, device: MeasuringDevice, thermostat: Thermostat, sent: set[str]) -> None:
+        self._device, self._thermostat, self._sent = device, thermostat, sent
+        self._calibrator = Calibrator(device)
         self._compiled: list[Job] = []
         self._started = False
 
     async def run(self, jobs: Sequence[Job]) -> AsyncIterator[Event]:
-        bench, waiting = self._bench, deque(jobs)
+        device, waiting = self._device, deque(jobs)
         if jobs and not self._started:
             self._started = True
-            async for event in self._attempt(jobs[0], "calibrating", bench.start):
+            async for event in self._attempt(jobs[0], "calibrating", device.start):
                 yield event
         while waiting:
             wave: list[Job] = []
-            room, deadline = bench.device.memory, bench.clock.now() + _PLANNING_SECONDS
-            while waiting and len(wave) < bench.options.wave:
+            deadline = device.clock.now() + _PLANNING_SECONDS
+            while waiting and len(wave) < device.options.wave:
                 job = waiting[0]
                 async for event in self._plan(job, waiting):
                     yield event
-                if job.program and job.program.footprint > room:
+                if job.program and wave and not self._fit_together([*wave, job]):
                     break
                 waiting.popleft()
                 if job.program:
                     wave.append(job)
-                    room -= job.program.footprint
-                    if bench.clock.now() > deadline:
+                    if device.clock.now() > deadline:
                         break
             async for event in self._sample_wave(wave):
                 yield event
+
+    def _fit_together(self, jobs: Sequence[Job]) -> bool:
+        device = self._device
+        programs = [(job.point, job.program) for job in jobs if job.program]
+        extras = [cold_room(device, point, program) for point, program in programs]
+        # Cold samples are taken for one job at a time, unless they are the value.
+        extra = sum(extras) if device.options.cache == "cold" else max(extras)
+        needed = sum(program.footprint for _, program in programs)
+        memory = device.capabilities.memory
+        return needed + (extra if max(extras) < memory else 0) <= memory
 
     async def _plan(self, job: Job, waiting: Sequence[Job]) -> AsyncIterator[Event]:
         """Gives a job its program, or its result."""
@@ -66,10 +77,10 @@ class Scheduler:
             job.program = await self._calibrator.choose(job.point, job.values)
 
         if job.result is None and job.values is None:
-            if self._bench.compiles_ahead and job not in self._compiled and len(waiting) > 1:
-                self._compiled = list(itertools.islice(waiting, self._bench.options.compile_ahead))
+            if self._device.compiles_ahead and job not in self._compiled and len(waiting) > 1:
+                self._compiled = list(itertools.islice(waiting, self._device.options.compile_ahead))
                 yield Compiling()
-                await self._bench.compile_ahead(other.point for other in self._compiled)
+                await self._device.compile_ahead(other.point for other in self._compiled)
             async for event in self._size_sweep(_sweep_of(job, waiting)):
                 yield event
         if job.result is None and job.program is None:
@@ -94,9 +105,9 @@ class Scheduler:
             job.values = values | (shared or {})
 
     async def _sample_wave(self, wave: list[Job]) -> AsyncIterator[Event]:
-        bench = self._bench
+        device = self._device
         for job in wave:
-            async for event in self._attempt(job, "warming", partial(job.warm_up, bench)):
+            async for event in self._attempt(job, "warming", partial(job.warm_up, device)):
                 yield event
             if job.result is None:
                 yield Started(index=job.index, resolved=job.resolved)
@@ -104,48 +115,60 @@ class Scheduler:
         number = 0
         while wave := [job for job in wave if job.result is None]:
             for job in wave:
-                async for event in self._attempt(job, "sampling", partial(job.sample, bench)):
+                async for event in self._attempt(job, "sampling", job.sampler.sample):
                     yield event
                 if job.result is None:
-                    yield job.progress()
+                    yield _progress(job)
             number += 1
             yield Round(number=number)
             async for event in self._end_round([job for job in wave if job.result is None]):
                 yield event
 
     async def _end_round(self, sampled: Sequence[Job]) -> AsyncIterator[Event]:
-        bench = self._bench
+        device = self._device
         # What the host paces varies with the host's load, and says nothing of the GPU's heat.
-        gauges = [job for job in sampled if not job.running.loaded.program.host_paced]
-        hot = [job for job in gauges if job.running.series.last_was_throttled]
+        gauges = [job for job in sampled if not job.sampler.loaded.program.host_paced]
+        hot = [job for job in gauges if job.sampler.series.last_was_throttled]
         verdict = self._thermostat.after_round(len(hot), len(gauges))
-        reasons: dict[Job, StopReason | None] = {j: j.running.series.stop_reason for j in sampled}
-        if verdict == "give up" and (stopped := [j for j in hot if not j.running.series.exactly]):
+        reasons: dict[Job, StopReason | None] = {j: j.sampler.series.stop_reason for j in sampled}
+        if verdict == "give up" and (stopped := [j for j in hot if not j.sampler.series.exactly]):
             yield GaveUp(indices=[job.index for job in stopped])
             reasons.update(dict.fromkeys(stopped, "throttled"))
         for job, reason in reasons.items():
             if reason:
-                conclude = partial(job.conclude, bench, reason)
+                conclude = partial(job.conclude, reason)
                 async for event in self._attempt(job, "checking", conclude):
                     yield event
         if verdict == "cool down":
-            yield Cooldown(seconds=bench.options.cooldown)
-            await bench.clock.sleep(bench.options.cooldown)
+            yield Cooldown(seconds=device.options.cooldown)
+            await device.clock.sleep(device.options.cooldown)
 
     async def _attempt(
         self,
         job: Job,
         phase: Literal["calibrating", "warming", "sampling", "checking"],
-        action: Callable[[], Awaitable[None]],
+        action: Callable[[], Awaitable[None] | AsyncIterator[None]],
     ) -> AsyncIterator[Event]:
-        """Does a job's next piece of work. Whatever goes wrong becomes that job's result."""
+        """Does a job's next piece of work. Whatever goes wrong becomes that job's result.
+
+        Work that may take long yields as it goes, and `Working` is repeated as a sign of life.
+        """
+        now = self._device.clock.now
         yield Working(index=job.index, phase=phase, iteration_seconds=job.iteration_seconds)
         fatal = None
         try:
-            await action()
+            work = action()
+            if isinstance(work, AsyncIterator):
+                due = now() + _HEARTBEAT_SECONDS
+                async for _ in work:
+                    if now() > due:
+                        seconds, due = job.iteration_seconds, now() + _HEARTBEAT_SECONDS
+                        yield Working(index=job.index, phase="checking", iteration_seconds=seconds)
+            else:
+                await work
         except (Exception, SystemExit) as error:
             fatal = error if isinstance(error, DeviceLost | OutOfMemory) else None
-            budget = self._bench.device.memory
+            budget = self._device.capabilities.memory
             if isinstance(error, OutOfMemory) and budget > _SMALLEST_BUDGET:
                 halved = format_bytes(budget // 2)
                 job.notes = [f"an allocation failed, so the memory budget was halved to {halved}"]
@@ -163,6 +186,16 @@ class Scheduler:
         self._sent.update(shaders)
         job.unload()
         return Finished(index=job.index, result=job.result, shaders=shaders)
+
+
+def _progress(job: Job) -> Sampled:
+    program, taken = job.sampler.loaded.program, job.sampler.series.taken
+    return Sampled(
+        index=job.index,
+        value=derive_value(job.point.benchmark.unit, program.workload.amount, min(taken)),
+        samples=len(taken),
+        verified=bool(program.checks),
+    )
 
 
 def _status(error: BaseException) -> Status:

@@ -7,8 +7,8 @@ from ..backends.protocol import Backend, OpenBackend
 from ..catalog.selection import Point
 from ..errors import DeviceLost, NoAdapter, OutOfMemory
 from ..options import Options
-from .bench import Bench
 from .clock import Clock
+from .device import MeasuringDevice
 from .events import Event, Opened
 from .job import Job
 from .scheduler import Scheduler
@@ -26,7 +26,7 @@ class Session:
     ) -> None:
         self._open_backend = open_backend
         self._options, self._clock = options or Options(), clock or Clock()
-        self._device: tuple[Backend, Scheduler] | None = None
+        self._opened: tuple[Backend, Scheduler] | None = None
         self._thermostat: Thermostat | None = None
         self._budget: int | None = None
         self._sent_shaders: set[str] = set()
@@ -38,7 +38,7 @@ class Session:
         """
         jobs = [Job(index, point, self._options) for index, point in enumerate(points)]
         self._sent_shaders.clear()
-        backend, scheduler = self._device or await self._open()
+        backend, scheduler = self._opened or await self._open()
         while True:
             try:
                 yield Opened(platform=backend.platform, other_adapters=list(backend.other_adapters))
@@ -70,9 +70,9 @@ class Session:
 
     def close(self) -> None:
         """Frees the device. A further `measure` would open a new one."""
-        if self._device:
-            backend, _ = self._device
-            self._device = None
+        if self._opened:
+            backend, _ = self._opened
+            self._opened = None
             backend.close()
 
     async def _open(self) -> tuple[Backend, Scheduler]:
@@ -81,9 +81,9 @@ class Session:
         self._budget = self._budget or options.memory_budget(backend.platform)
         software = backend.platform.adapter_type == "software"
         self._thermostat = self._thermostat or Thermostat(options, software)
-        bench = Bench(backend, options, self._clock, self._budget)
-        self._device = backend, Scheduler(bench, self._thermostat, self._sent_shaders)
-        return self._device
+        device = MeasuringDevice(backend, options, self._clock, self._budget)
+        self._opened = backend, Scheduler(device, self._thermostat, self._sent_shaders)
+        return self._opened
 
 
 async def measure(

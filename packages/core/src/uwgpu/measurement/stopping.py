@@ -55,7 +55,7 @@ class Series:
         return self.taken[-1] > self._slow
 
     @property
-    def room(self) -> int:
+    def _room(self) -> int:
         """How many more samples may be taken."""
         return (self.exactly or self._options.round_limit) - len(self.taken)
 
@@ -63,13 +63,13 @@ class Series:
     def stop_reason(self) -> StopReason | None:
         options = self._options
         if self.exactly:
-            return None if self.room > 0 else "samples"
+            return None if self._room > 0 else "samples"
         kept = self.kept
         earlier, last = kept[: -options.patience], kept[-options.patience :]
         enough = earlier and len(kept) >= options.min_samples
         if enough and min(last) >= min(earlier) * (1 - options.min_gain / 100):
             return "converged"
-        return None if self.room > 0 else "max-rounds"
+        return None if self._room > 0 else "max-rounds"
 
 
 class Thermostat:

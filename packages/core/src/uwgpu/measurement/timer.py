@@ -1,69 +1,73 @@
 """Times batches of iterations by GPU timestamps, with the wall clock as their witness."""
 
+import math
 import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
-
-from uwgpu_api_types import PassTime
-from uwgpu_api_types.base import MAX_LABEL
+from typing import Protocol
 
 from ..backends.protocol import TIMESTAMP_SLOTS
 from ..execution.gpu import Gpu
-from ..execution.loaded import Loaded
-from ..execution.recording import record
+from ..execution.linking import Program
+from ..execution.recording import Command, record
 from ..quantities import ceil_div
-from ..workload.steps import Dispatch
 from .clock import Clock
 
 _CLOCK_SLACK = 1.5e-3
 """Browsers round their clocks to as much as a millisecond."""
 _COMMAND_COST = 5e-6
 """What a host may spend on a command after `submit`, before the GPU sees it."""
-_POLLED = 0.02
-"""A wait for nothing that takes longer than this is a poll, as Firefox's is."""
+_FLOOR_MARGIN = 1.25
+"""A wait may add this many floors to the work that it waits for."""
+_WITNESS_FLOORS = 16
+"""Work as long as this many floors leaves a wait no room to hide short timestamps."""
+
+
+class Runnable(Protocol):
+    """What can be timed: a loaded program, or copies of one that are kept out of the cache."""
+
+    program: Program
+    commands: list[Command]
+
+    async def prepare(self) -> None: ...
+
+    async def play(self, repeats: int) -> None: ...
 
 
 @dataclass(frozen=True)
 class Timing:
     """One batch, in seconds."""
 
-    gpu: float | None
-    """None if timestamps were not taken, or cannot be believed."""
-    wall: float
-    """From submit to completion. For a program that the host paces, with its recording."""
+    seconds: float | None
+    """By the timer that was asked for. None for timestamps that cannot be believed."""
     host: float
     """From the start of recording to completion."""
     length: float
     """The best guess at how long the device was busy, for sizing further batches."""
 
 
-def believable(gpu: float, wall: float, floor: float, commands: int) -> bool:
-    """Whether timestamps that span `gpu` seconds agree with the wall clock around them."""
-    if not 0 < gpu <= wall * 1.02 + _CLOCK_SLACK:
-        return False
-    overhead = _CLOCK_SLACK + min(commands * _COMMAND_COST, 6 * gpu)
-    return wall - 1.25 * floor <= 2 * gpu + overhead
-
-
 class Timer:
+    """Times work on one device, and knows how far its two clocks can be trusted."""
+
     def __init__(self, gpu: Gpu, clock: Clock) -> None:
-        self._gpu, self._clock = gpu, clock
+        self._gpu, self.clock = gpu, clock
         self.has_timestamps = "timestamp-query" in gpu.backend.platform.features
         self.floor = 0.0
-        """What a wait takes when there is nothing to wait for."""
+        """What a wait takes when there is nothing to wait for. Firefox polls every 100 ms."""
 
     async def measure_floor(self) -> None:
         waits = []
         for _ in range(3):
-            await self._clock.undisturbed()
-            start = self._clock.now()
+            await self.clock.undisturbed()
+            start = self.clock.now()
             self._gpu.submit([])
             await self._gpu.backend.wait()
-            waits.append(self._clock.now() - start)
+            waits.append(self.clock.now() - start)
         self.floor = statistics.median(waits)
 
-    @property
-    def polled(self) -> bool:
-        return self.floor > _POLLED
+    def resolution(self, timestamps: bool) -> float:
+        """The least difference between two times that means anything."""
+        return self._gpu.timestamp_step if timestamps else self.floor
 
     def overhead(self, timestamps: bool) -> float:
         """How much too long a single short iteration may read."""
@@ -74,95 +78,84 @@ class Timer:
 
     async def time(
         self,
-        loaded: Loaded,
+        runnable: Runnable,
         repeats: int,
         timestamps: bool,
-        count: int = 1,
         submits: int = 1,
-        fresh: bool = False,
-    ) -> list[Timing]:
-        """Times `count` batches under one wait, each after its own untimed preparation.
+        prepare: bool = True,
+    ) -> Timing:
+        """Times one batch: from a clean start, or without `prepare` from where the last one ended.
 
-        A batch for the wall clock is spread over `submits`, so that it may be long. A `fresh`
-        one starts from zeroed scratch.
+        A batch for the wall clock is spread over `submits`, so that it may be long.
         """
         while True:
-            await self._clock.undisturbed()
-            interruptions = self._clock.interruptions
+            await self.clock.undisturbed()
+            interruptions = self.clock.interruptions
+            if prepare:
+                await runnable.prepare()
+                await self._gpu.backend.wait()
             if timestamps:
-                timings = await self._by_timestamps(loaded, repeats, count, fresh)
+                timing = await self._by_timestamps([runnable.commands * repeats])
             else:
-                timings = [await self._by_wall_clock(loaded, repeats, submits, fresh)]
-            if interruptions == self._clock.interruptions:
-                return timings
+                timing = await self._by_wall_clock(runnable, repeats, submits)
+            # Work that goes on from earlier work cannot be done again.
+            if interruptions == self.clock.interruptions or not prepare:
+                return timing
 
-    async def _by_wall_clock(
-        self, loaded: Loaded, repeats: int, submits: int, fresh: bool
-    ) -> Timing:
-        backend, now = self._gpu.backend, self._clock.now
-        await loaded.prepare(fresh)
-        await backend.wait()
+    async def confirms(self, runnable: Runnable, repeats: int, batch_seconds: float) -> bool:
+        """Whether timestamps agree with the wall clock over a stretch that dwarfs a slow wait.
+
+        Under a poll, one sample is too short to tell: any span below the floor seems to agree.
+        """
+        wanted = _WITNESS_FLOORS * self.floor
+        count = min(math.ceil(wanted / max(batch_seconds, 1e-9)), TIMESTAMP_SLOTS // 2)
+        # Longer batches make up for too few slots, up to a floor each: far from any watchdog.
+        longer = max(round(wanted / max(count * batch_seconds, 1e-9)), 1)
+        await runnable.prepare()
+        await self._gpu.backend.wait()
+        batch = runnable.commands * (repeats * min(longer, 8))
+        return (await self._by_timestamps([batch] * count)).seconds is not None
+
+    async def _by_wall_clock(self, runnable: Runnable, repeats: int, submits: int) -> Timing:
+        backend, now = self._gpu.backend, self.clock.now
         start = now()
-        if loaded.program.host_paced:
-            await loaded.play(repeats)
+        if runnable.program.host_paced:
+            await runnable.play(repeats)
             wall = max(now() - start, 1e-9)
-            return Timing(None, wall, wall, wall)
+            return Timing(wall, wall, wall)
         share = ceil_div(repeats, submits)
         parts = [min(share, repeats - done) for done in range(0, repeats, share)]
-        buffers = [record(backend, loaded.commands * part) for part in parts]
+        buffers = [record(backend, runnable.commands * part) for part in parts]
         recorded = now()
         for buffer in buffers:
             backend.submit(buffer)
         await backend.wait()
         wall = max(now() - recorded, 1e-9)
-        return Timing(None, wall, recorded - start + wall, max(wall - 1.25 * self.floor, 0))
+        return Timing(wall, recorded - start + wall, self._busy(wall))
 
-    async def _by_timestamps(
-        self, loaded: Loaded, repeats: int, count: int, fresh: bool
-    ) -> list[Timing]:
-        backend, now = self._gpu.backend, self._clock.now
-        commands = loaded.commands * repeats
-        await loaded.prepare(fresh)
-        if not self.polled:
-            await backend.wait()
+    async def _by_timestamps(self, batches: Sequence[Sequence[Command]]) -> Timing:
+        """The batches in a row under one wait, each with its own pair of timestamps."""
+        backend, now = self._gpu.backend, self.clock.now
         start = now()
-        buffers = [record(backend, commands, 2 * number) for number in range(count)]
+        buffers = [record(backend, batch, 2 * number) for number, batch in enumerate(batches)]
         recorded = now()
-        for number, buffer in enumerate(buffers):
-            if number:
-                await loaded.prepare(fresh)
+        for buffer in buffers:
             backend.submit(buffer)
         await backend.wait()
         wall = max(now() - recorded, 1e-9)
-        host = (recorded - start + wall) / count
-        spans = await self._gpu.timestamps(count)
-        busy = max(wall - 1.25 * self.floor, 0) / count
-        # Batches that share a wait are alike, so one far shorter than the rest is a glitch.
-        sound = believable(sum(spans), wall, self.floor, len(commands) * count)
-        return [
-            Timing(span, wall / count, host, max(span, busy / 4))
-            if sound and span > statistics.median(spans) / 2 > 0
-            else Timing(None, wall / count, host, busy)
-            for span in spans
-        ]
+        host = recorded - start + wall
+        span = sum(await self._gpu.timestamps(len(batches)))
+        if self._believable(span, wall, sum(map(len, batches))):
+            return Timing(span, host, max(span, self._busy(wall) / 4))
+        return Timing(None, host, self._busy(wall))
 
-    async def time_passes(self, loaded: Loaded, rounds: int = 5) -> list[PassTime]:
-        """The best time of each dispatch, in a pass of its own."""
-        backend, steps = self._gpu.backend, loaded.program.steps
-        timed = [i for i, s in enumerate(steps) if isinstance(s, Dispatch)][: TIMESTAMP_SLOTS // 2]
-        slots = {step: 2 * number for number, step in enumerate(timed)}
-        spans = []
-        for _ in range(rounds if timed else 0):
-            await loaded.prepare(fresh=True)
-            for step, command in enumerate(loaded.commands):
-                backend.submit(record(backend, [command], slots.get(step)))
-            await backend.wait()
-            spans.append(await self._gpu.timestamps(len(timed)))
-        passes = []
-        for step, times in zip(timed, zip(*spans, strict=True), strict=True):
-            dispatch = steps[step]
-            assert isinstance(dispatch, Dispatch)
-            name = dispatch.label or loaded.program.calls[dispatch].kernel.entry
-            if sound := [time for time in times if 0 < time < 60]:
-                passes.append(PassTime(name=name[:MAX_LABEL], seconds=min(sound)))
-        return passes
+    def _busy(self, wall: float) -> float:
+        """The least that the device can have been busy, during a wait of `wall` seconds."""
+        return max(wall - _FLOOR_MARGIN * self.floor, 0)
+
+    def _believable(self, span: float, wall: float, commands: int) -> bool:
+        """Whether timestamps agree with the wall clock around them. Rounded ones may span 0."""
+        if not 0 <= span <= wall * 1.02 + _CLOCK_SLACK:
+            return False
+        overhead = _CLOCK_SLACK + min(commands * _COMMAND_COST, 6 * span)
+        return self._busy(wall) <= 2 * span + overhead

@@ -28,6 +28,9 @@ class Workload:
     """The floating-point operations of one iteration. With `bytes`, its place on the roofline."""
     bytes: float | None = None
     """The bytes that one iteration cannot avoid reading and writing."""
+    cold: bool = True
+    """Whether to measure it out of the cache too, if its buffers may fit one. False suits a
+    kernel that works in registers."""
 
     @property
     def step_list(self) -> Sequence[Step]:

@@ -24,7 +24,13 @@ def tile_sums(
         scalar=scalar,
         subgroups="subgroups" in device.features,
     )
-    return Dispatch(shader, [source, sums, source.count], fold(sums.count), label="tile sums")
+    return Dispatch(
+        shader,
+        [source, sums, source.count],
+        fold(sums.count),
+        label="tile sums",
+        zero_workgroup_memory=False,
+    )
 
 
 @uwgpu.benchmark(
@@ -55,7 +61,11 @@ def reduction(device: Capabilities, n: int, variant: str, workgroup: int) -> Wor
             steps.append(tile_sums(device, level, sums, "f32", workgroup, LOADS))
         else:
             shader = wgsl("tree_sums.wgsl", workgroup=workgroup)
-            steps.append(Dispatch(shader, [level, sums, level.count], fold(count)))
+            steps.append(
+                Dispatch(
+                    shader, [level, sums, level.count], fold(count), zero_workgroup_memory=False
+                )
+            )
         level = sums
     return Workload(
         steps,

@@ -37,7 +37,14 @@ def _single_pass(
     tiles = ceil_div(source.count, 4 * LOADS * workgroup)
     board, tickets = uwgpu.Scratch("u32", 2 * tiles), uwgpu.Scratch("u32", 1)
     shader = _tile_scan(device, scalar, workgroup, "look-back", lead)
-    return [Dispatch(shader, [source, target, board, tickets], fold(tiles + lead))]
+    return [
+        Dispatch(
+            shader,
+            [source, target, board, tickets],
+            fold(tiles + lead),
+            zero_workgroup_memory=False,
+        )
+    ]
 
 
 def _reduce_then_scan(
@@ -46,13 +53,23 @@ def _reduce_then_scan(
     tiles = ceil_div(source.count, 4 * LOADS * workgroup)
     if tiles == 1:
         shader = _tile_scan(device, scalar, workgroup, "zero")
-        return [Dispatch(shader, [source, target], 1, label="scan of the sums")]
+        return [
+            Dispatch(
+                shader, [source, target], 1, label="scan of the sums", zero_workgroup_memory=False
+            )
+        ]
     sums, totals = (uwgpu.Scratch(scalar, tiles, pad=4) for _ in range(2))
     shader = _tile_scan(device, scalar, workgroup, "totals")
     return [
         tile_sums(device, source, sums, scalar, workgroup, LOADS),
         *_reduce_then_scan(device, sums, totals, scalar, workgroup),
-        Dispatch(shader, [source, target, totals], fold(tiles), label="scan of the tiles"),
+        Dispatch(
+            shader,
+            [source, target, totals],
+            fold(tiles),
+            label="scan of the tiles",
+            zero_workgroup_memory=False,
+        ),
     ]
 
 

@@ -43,30 +43,45 @@ class Product:
         )
         self.c = uwgpu.Output(scalar, (n, n))
         self._tolerance = 0 if exact else 1e-6 * n
+        self._kept_b: tuple[int, Array] | None = None
 
     def _reference(self, initial: Initial, index: Array) -> Array:
         n, terms = self.n, np.arange(self.n)
         (rows, row), (columns, column) = (
             np.unique(at, return_inverse=True) for at in divmod(index, n)
         )
-        a, b = (
-            initial(self.a, rows[:, None] * n + terms),
-            initial(self.b, terms * n + columns[:, None]),
-        )
-        product: Array = np.einsum("rk,ck->rc", a, b)[row, column]
+        a = initial(self.a, rows[:, None] * n + terms)
+        if len(columns) > n // 4:
+            product: Array = (a @ self._whole_b(initial))[row, index % n]
+        else:
+            b = initial(self.b, terms * n + columns[:, None])
+            product = np.einsum("rk,ck->rc", a, b)[row, column]
         return product
+
+    def _whole_b(self, initial: Initial) -> Array:
+        """Kept, as `--check all` asks for band after band of rows, and each needs all of B."""
+        key = initial.key(self.b)
+        if self._kept_b is None or self._kept_b[0] != key:
+            self._kept_b = key, initial(self.b)
+        return self._kept_b[1]
+
+    def _sample(self, seed: int) -> Array:
+        """All of a small product; otherwise where spread rows cross spread columns."""
+        n = self.n
+        lines = np.arange(n) if n <= 128 else uwgpu.spread(n, 16, 3, seed)
+        index: Array = lines[:, None] * n + lines
+        return index
 
     def workload(self, shader: str, tile: tuple[int, int], **resolved: str) -> Workload:
         """The workload of a kernel whose workgroups each make `tile` columns by rows."""
         n = self.n
-        # All of a small product; otherwise where spread rows cross spread columns.
-        lines = np.arange(n) if n <= 128 else uwgpu.spread(n, 16, 3)
-        at = lines[:, None] * n + lines
         grid = ceil_div(n, tile[0]), ceil_div(n, tile[1])
         return Workload(
-            Dispatch(shader, [self.a, self.b, self.c, n], grid),
+            Dispatch(shader, [self.a, self.b, self.c, n], grid, zero_workgroup_memory=False),
             amount=2 * n**3,
-            check=Expect(self.c, self._reference, rtol=0, atol=self._tolerance, at=at),
+            check=Expect(
+                self.c, self._reference, rtol=0, atol=self._tolerance, sample=self._sample
+            ),
             resolved=resolved,
             flop=2 * n**3,
             bytes=3 * self.c.nbytes,

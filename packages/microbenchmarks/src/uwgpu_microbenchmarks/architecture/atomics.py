@@ -80,7 +80,7 @@ def atomics(
     )
     plan = {"trips": iterations, "groups": groups, "contention": contention, "pitch": pitch}
     return Workload(
-        Dispatch(shader, [counters, plan], grid),
+        Dispatch(shader, [counters, plan], grid, zero_workgroup_memory=False),
         amount=threads * adds,
         check=uwgpu.Expect(counters, totals),
     )

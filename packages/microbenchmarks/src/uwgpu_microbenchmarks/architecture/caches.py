@@ -1,5 +1,7 @@
 """Bandwidth and latency against the size of the working set. Each cache is a step in both."""
 
+from functools import partial
+
 import numpy as np
 
 import uwgpu
@@ -75,7 +77,7 @@ def cache_bandwidth(device: Capabilities, size: int, traffic: int, workgroup: in
     return Workload(
         Dispatch(shader, [source, sums, rows], uwgpu.fold(groups)),
         amount=groups * LOADS * workgroup * 16,
-        check=uwgpu.Expect(sums, reported, at=uwgpu.spread(groups, 32, 64)),
+        check=uwgpu.Expect(sums, reported, sample=partial(uwgpu.spread, groups, 32, 64)),
     )
 
 

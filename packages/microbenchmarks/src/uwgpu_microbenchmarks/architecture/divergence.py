@@ -1,5 +1,7 @@
 """What it costs when the threads of a subgroup want different branches."""
 
+from functools import partial
+
 import numpy as np
 
 import uwgpu
@@ -52,5 +54,5 @@ def branch_divergence(
     return Workload(
         Dispatch(shader, [values, {"paths": paths, "trips": iterations, "key": KEY}], grid),
         amount=threads * iterations * ROUNDS * 4,
-        check=uwgpu.Expect(values, expected, at=uwgpu.spread(threads, 16, 64)),
+        check=uwgpu.Expect(values, expected, sample=partial(uwgpu.spread, threads, 16, 64)),
     )

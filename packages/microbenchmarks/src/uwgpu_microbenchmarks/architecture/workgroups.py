@@ -38,7 +38,7 @@ def _tile_reads(width: int, stride: int, iterations: int, threads: int, workgrou
     shader = wgsl("tile.wgsl", workgroup=workgroup, width=width, cells=cells, loads=LOADS, gap=gap)
     walk = {"trips": iterations, "stride": stride, "advance": gap}
     return Workload(
-        Dispatch(shader, [source, sums, walk], grid),
+        Dispatch(shader, [source, sums, walk], grid, zero_workgroup_memory=False),
         amount=threads * iterations * LOADS * width * 4,
         check=Expect(sums, expected),
     )
@@ -102,7 +102,7 @@ def barrier(device: Capabilities, workgroup: int, iterations: int) -> Workload:
     values = uwgpu.Output("u32", workgroup)
     shader = wgsl("barrier.wgsl", workgroup=workgroup, exchanges=EXCHANGES, shift=shift)
     return Workload(
-        Dispatch(shader, [source, values, iterations], 1),
+        Dispatch(shader, [source, values, iterations], 1, zero_workgroup_memory=False),
         amount=rounds,
         check=Expect(
             values, lambda initial, i: initial(source, (i + rounds * shift) % workgroup) + rounds

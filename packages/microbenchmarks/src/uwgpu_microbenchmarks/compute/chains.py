@@ -38,11 +38,12 @@ def workload(row: Row, threads: int, iterations: int, chains: int, workgroup: in
         Dispatch(shader, bindings, fold(ceil_div(threads, workgroup))),
         amount=threads * iterations * chains * row.operations_a_trip,
         check=[
-            Expect(trips_done, lambda _, i: iterations),
+            Expect(trips_done, iterations),
             Expect(ends, values[:threads], rtol=rtol, atol=0),
             Expect(totals, lambda _, i: sums[i % CLASSES], rtol=rtol + 2 * summing, atol=0),
         ],
         resolved={"steps": row.unroll},
+        cold=False,
     )
 
 

@@ -68,7 +68,7 @@ def _increment(workgroup: int, times: int) -> tuple[Dispatch, uwgpu.State, Expec
 def dispatch_overhead(device: Capabilities, ops: int, workgroup: int) -> Workload:
     """Back-to-back dispatches of one workgroup, each depending on the one before."""
     dispatch, _, check = _increment(workgroup, ops)
-    return Workload([dispatch] * ops, amount=ops, check=check)
+    return Workload([dispatch] * ops, amount=ops, check=check, cold=False)
 
 
 @uwgpu.benchmark(unit="s", group="dispatch", counts="One round trip, by the wall clock.")

@@ -1,5 +1,7 @@
 """The three ceilings of device memory: reading, writing and copying."""
 
+from functools import partial
+
 import numpy as np
 
 import uwgpu
@@ -31,9 +33,9 @@ def read_bandwidth(device: Capabilities, size: int, workgroup: int) -> Workload:
 
     shader = wgsl("read.wgsl", workgroup=workgroup, loads=LOADS)
     return Workload(
-        Dispatch(shader, [source, sums, words], fold(sums.count)),
+        Dispatch(shader, [source, sums, words], fold(sums.count), zero_workgroup_memory=False),
         amount=size,
-        check=Expect(sums, tile_sums, at=uwgpu.spread(sums.count, 16, 2)),
+        check=Expect(sums, tile_sums, sample=partial(uwgpu.spread, sums.count, 16, 2)),
     )
 
 

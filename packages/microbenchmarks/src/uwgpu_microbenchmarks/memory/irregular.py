@@ -57,7 +57,8 @@ def _shuffle(size: int, stride: int, workgroup: int, scatter: bool) -> Workload:
         check=Expect(
             target,
             lambda initial, i: initial(source, shuffled(i // write_step, count) * read_step),
-            at=uwgpu.spread(count, 32, 32) * write_step,
+            at=range(0, target.count, write_step) if write_step > 1 else None,
+            sample=lambda seed: uwgpu.spread(count, 32, 32, seed) * write_step,
         ),
     )
 

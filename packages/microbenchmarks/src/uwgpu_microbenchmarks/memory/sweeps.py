@@ -34,6 +34,7 @@ def _add_one(n: int, workgroup: int, workgroups: int, strided: bool) -> Workload
         Dispatch(shader, bindings, workgroups if strided else fold(workgroups)),
         amount=8 * n,
         check=Expect(target, lambda initial, i: initial(source, i) + 1, rtol=0),
+        cold=False,  # The cache is what a curve over the sizes is meant to show.
     )
 
 

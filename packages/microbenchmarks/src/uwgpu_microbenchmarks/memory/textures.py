@@ -1,5 +1,7 @@
 """Copies into storage textures, and bilinear sampling."""
 
+from functools import partial
+
 import numpy as np
 
 import uwgpu
@@ -86,5 +88,7 @@ def texture_sample(
     return Workload(
         Dispatch(shader, [image, sums, uwgpu.Sampler()], grid),
         amount=len(TAPS) * n * n,
-        check=Expect(sums, reference, rtol=0, atol=tolerance, at=uwgpu.spread(n * n, 64, 32)),
+        check=Expect(
+            sums, reference, rtol=0, atol=tolerance, sample=partial(uwgpu.spread, n * n, 64, 32)
+        ),
     )

@@ -1,6 +1,7 @@
 """A matrix of narrow weights times a vector: what each token of a language model costs."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -52,7 +53,12 @@ def _matvec(
     return Workload(
         [
             Dispatch(arrange, [x, arranged, sizes], ceil_div(arranged.count, 256), label="arrange"),
-            Dispatch(shader, [arranged, y, sizes, *stored], uwgpu.fold(ceil_div(rows, ROWS))),
+            Dispatch(
+                shader,
+                [arranged, y, sizes, *stored],
+                uwgpu.fold(ceil_div(rows, ROWS)),
+                zero_workgroup_memory=False,
+            ),
         ],
         amount=nbytes,
         check=Expect(
@@ -60,7 +66,7 @@ def _matvec(
             lambda initial, i: (decode(initial, i)[:, :columns] * initial(x)).sum(axis=1),
             rtol=1e-4,
             atol=2e-4 * columns**0.5,
-            at=uwgpu.spread(rows, 16, 4),
+            sample=partial(uwgpu.spread, rows, 16, 4),
         ),
         resolved={"workgroup": workgroup},
         flop=2 * rows * columns,

@@ -1,5 +1,7 @@
 """Kernels that reduce each row of a matrix of logits, a workgroup a row."""
 
+from functools import partial
+
 import numpy as np
 
 import uwgpu
@@ -69,11 +71,11 @@ def softmax(device: Capabilities, rows: int, columns: int, workgroup: int | None
     cells, widest = _cells(columns), min(1024, *(device.limits[limit] for limit in limits))
     workgroup = workgroup or max(threads_for(cells, 4), threads_for(cells, HELD, widest))
     shader = _shader(device, "softmax.wgsl", columns, workgroup)
-    at = uwgpu.spread(shares.count, min(max(2**19 // columns, 4), 32), 256)
+    sample = partial(uwgpu.spread, shares.count, min(max(2**19 // columns, 4), 32), 256)
     return Workload(
-        Dispatch(shader, [logits, shares], fold(rows)),
+        Dispatch(shader, [logits, shares], fold(rows), zero_workgroup_memory=False),
         amount=8 * rows * columns,
-        check=Expect(shares, reference, rtol=2e-4, atol=0, at=at),
+        check=Expect(shares, reference, rtol=2e-4, atol=0, sample=sample),
         resolved={"workgroup": workgroup},
         flop=5 * rows * columns,
         bytes=8 * rows * columns,
@@ -94,12 +96,12 @@ def argmax(device: Capabilities, rows: int, columns: int, workgroup: int | None)
     workgroup = workgroup or threads_for(_cells(columns), 4)
     shader = _shader(device, "argmax.wgsl", columns, workgroup)
     return Workload(
-        Dispatch(shader, [logits, winners], fold(rows)),
+        Dispatch(shader, [logits, winners], fold(rows), zero_workgroup_memory=False),
         amount=4 * rows * columns,
         check=Expect(
             winners,
             lambda initial, i: [rows_of(initial, logits, row).argmax() for row in i[:, None]],
-            at=uwgpu.spread(rows, 16, 2),
+            sample=partial(uwgpu.spread, rows, 16, 2),
         ),
         resolved={"workgroup": workgroup},
     )

@@ -14,21 +14,22 @@ from ..errors import Skip
 from ..execution.admission import admit, admit_sizes
 from ..execution.gpu import Gpu
 from ..execution.linking import Program
-from ..execution.loaded import Loaded
-from ..options import Options, is_phone
-from .batching import Batcher
+from ..execution.loaded import LoadedProgram
+from ..options import Options
 from .clock import Clock
 from .pacemaker import Pacemaker
 from .timer import Timer
 
 
-class Bench:
+class MeasuringDevice:
+    """A device for measuring on: it builds programs that fit, and has a timer and a pacemaker."""
+
     def __init__(self, backend: Backend, options: Options, clock: Clock, budget: int) -> None:
-        platform = backend.platform
+        self.platform = platform = backend.platform
         self.options, self.clock = options, clock
         self.gpu = Gpu(backend, budget)
         self.timer = Timer(self.gpu, clock)
-        self.device = Capabilities(
+        self.capabilities = Capabilities(
             frozenset(platform.features),
             platform.limits,
             platform.adapter_type,
@@ -36,16 +37,18 @@ class Bench:
             options.quick,
         )
         # Phones and laptops' own GPUs are left to stay cool, and software has no such clock.
-        paced = platform.adapter_type in ("discrete", "unknown") and not is_phone(platform)
-        self._pacemaker = Pacemaker(self.gpu, self.timer, clock) if paced else None
-        self.watchdog = options.watchdog_seconds(self.device.software)
+        paced = (
+            platform.adapter_type in ("discrete", "unknown") and platform.device_class != "phone"
+        )
+        self.pacemaker = Pacemaker(self.gpu, self.timer, clock) if paced else None
+        self.watchdog = options.watchdog_seconds(self.capabilities.software)
         # Calibration asks for each size several times. Workloads may hold large host arrays.
         self._built = functools.lru_cache(maxsize=4)(self._build)
 
     async def start(self) -> None:
         await self.timer.measure_floor()
-        if self._pacemaker:
-            await self._pacemaker.start()
+        if self.pacemaker:
+            await self.pacemaker.start()
 
     def programs(self, benchmark: Benchmark, values: Mapping[str, Value]) -> list[Program]:
         """The candidates that the device can take. Raises `Skip` if there is none."""
@@ -54,7 +57,7 @@ class Bench:
     @property
     def compiles_ahead(self) -> bool:
         """A software adapter has no cores to spare for it."""
-        parallel = isinstance(self.gpu.backend, ParallelCompiler) and not self.device.software
+        parallel = isinstance(self.gpu.backend, ParallelCompiler) and not self.capabilities.software
         return parallel and self.options.compile_ahead > 1
 
     async def compile_ahead(self, points: Iterable[Point]) -> None:
@@ -70,11 +73,11 @@ class Bench:
 
     def _build(self, benchmark: Benchmark, items: tuple[tuple[str, Value], ...]) -> list[Program]:
         admitted, refusals = [], []
-        for workload in benchmark.build(self.device, dict(items)):
+        for workload in benchmark.build(self.capabilities, dict(items)):
             try:
-                admit_sizes(workload, self.device)
+                admit_sizes(workload, self.capabilities)
                 program = Program(workload)
-                admit(program, self.device)
+                admit(program, self.capabilities)
                 admitted.append(program)
             except Skip as refusal:
                 refusals.append(refusal)
@@ -86,13 +89,10 @@ class Bench:
         return admitted
 
     @asynccontextmanager
-    async def loaded(self, program: Program) -> AsyncIterator[Loaded]:
-        loaded = Loaded(self.gpu, program, self.options.seed)
+    async def loaded(self, program: Program) -> AsyncIterator[LoadedProgram]:
+        loaded = LoadedProgram(self.gpu, program, self.options.seed)
         try:
             await loaded.load()
             yield loaded
         finally:
             loaded.free()
-
-    def batcher(self, loaded: Loaded) -> Batcher:
-        return Batcher(self.timer, self._pacemaker, loaded, self.options, self.watchdog)

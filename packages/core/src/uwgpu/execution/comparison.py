@@ -1,0 +1,208 @@
+"""Compares a resource with an `Expect`: whole where that is cheap, and otherwise in part."""
+
+import math
+import time
+from collections.abc import AsyncIterator, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import Mismatch, WorkloadError
+from ..workload.checks import Expect, spread
+from ..workload.generated import Array
+from ..workload.resources import Resource
+from . import inspection
+from .contents import Contents
+from .loaded import LoadedProgram
+from .reading import Index, as_array, pick
+
+_ALWAYS_WHOLE = 2**16
+"""A function is asked for this many elements in one call, whatever they cost."""
+_MOST_WHOLE = 2**22
+_WHOLE_SECONDS = 2.0
+"""By default, up to `_MOST_WHOLE` elements are all compared if the function needs no longer."""
+_PART = 2**18
+"""Elements that are read and compared at a time. NumPy is quickest on arrays that fit a cache."""
+_PART_SECONDS = 0.05
+"""A part that takes longer is not made larger, which bounds what a function can allocate."""
+_MOST_SUSPECTS = 1024
+_MOST_TILES = 4
+"""Of the tiles whose digests changed, this many are compared whole."""
+
+
+@dataclass(frozen=True)
+class _Part:
+    index: Index
+    expected: Array
+    seconds: float
+    """What the expected values took to work out."""
+
+
+class Comparison:
+    """One `Expect` under one seed. It keeps the expected values that every judgement needs."""
+
+    def __init__(self, check: Expect, resource: Resource, initial: Contents) -> None:
+        self._check, self.resource, self._initial = check, resource, initial
+        self._places = _places(check, resource.count)
+        self._array = None if callable(check.expected) else self._flat(check.expected)
+        sample = self._evaluate(self._sample())
+        self._survey, self._first_size = sample.expected, len(sample.index)
+        self._parts = self._all_parts_if_cheap(sample) or [sample]
+        self._whole = sum(len(part.index) for part in self._parts) == len(self._places)
+        self.compared = 0
+        """The most elements that one judgement has compared."""
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the resource can be right in only one way, bit for bit."""
+        return self._check.at is None and self._check.tolerance.is_exact(self.resource.dtype)
+
+    async def judge(self, loaded: LoadedProgram, changed_tiles: Array) -> None:
+        """Raises `Mismatch` if an element is off.
+
+        Where not everything is compared, the sample is joined by the GPU's suspects, and by some
+        of the tiles that have changed since the output last passed.
+        """
+        parts = list(self._parts)
+        if not self._whole and self._check.at is None:
+            parts += map(self._evaluate, await self._doubtful(loaded, changed_tiles))
+        async for _ in self._compare(loaded, parts):
+            pass
+
+    def judge_everything(self, loaded: LoadedProgram) -> AsyncIterator[None]:
+        """Compares every element, holding one part at a time. Yields after each part."""
+        return self._compare(loaded, self._parts if self._whole else self._every_part())
+
+    async def _doubtful(self, loaded: LoadedProgram, changed_tiles: Array) -> list[Array]:
+        """The places that deserve a look beyond the sample, in portions of the sample's size."""
+        places = [np.zeros(0, np.int64)]
+        if self.resource in loaded.program.written:
+            most = min(self._first_size, _MOST_SUSPECTS)
+            places.append(await inspection.suspects(loaded, self.resource, most))
+        # Where a racy sum changes most tiles, a few of them would say no more than the sample.
+        if 2 * len(changed_tiles) <= inspection.tile_count(self.resource) or self.is_exact:
+            tiles = changed_tiles[:_MOST_TILES].tolist()
+            places += [as_array(inspection.elements_of_tile(self.resource, t)) for t in tiles]
+        new = np.setdiff1d(np.concatenate(places), as_array(self._parts[0].index))
+        return [new[at : at + self._first_size] for at in range(0, len(new), self._first_size)]
+
+    async def _compare(self, loaded: LoadedProgram, parts: Iterable[_Part]) -> AsyncIterator[None]:
+        compared = wrong = 0
+        first: Mismatch | None = None
+        for part in parts:
+            actual = await loaded.read(self.resource, part.index)
+            good = self._check.tolerance.passes(actual, part.expected, self._survey)
+            compared += good.size
+            wrong += good.size - int(np.count_nonzero(good))
+            if wrong and not first:
+                at = int(np.argmin(good))
+                first = self._mismatch(int(part.index[at]), part.expected[at], actual[at], loaded)
+            yield
+        self.compared = max(self.compared, compared)
+        if first:
+            raise Mismatch(
+                f"{first}; {wrong:,} of {compared:,} checked values differ", first.reason
+            )
+
+    def _mismatch(
+        self, flat: int, expected: np.generic, actual: np.generic, loaded: LoadedProgram
+    ) -> Mismatch:
+        coordinates: list[int] = []
+        rest = flat
+        for side in reversed(self.resource.shape):
+            rest, within = divmod(rest, side)
+            coordinates.insert(0, within)
+        position = f" {coordinates}" if len(coordinates) > 1 else ""
+        text = f"index {flat}{position}: expected {expected!s}, got {actual!s}"
+        if self.resource.role == "output" and set(actual.tobytes()) == {loaded.poison}:
+            return Mismatch(f"{text} (never written)", "unwritten")
+        return Mismatch(text)
+
+    def _sample(self) -> Index:
+        """Places from all over the resource, which move with the seed."""
+        check, places, seed = self._check, self._places, self._initial.seed
+        if check.sample:
+            index = _checked_indices(check.sample(seed), self.resource.count, "sample")
+            if check.at is not None and not _holds(places, index):
+                raise WorkloadError("`sample` must give indices that are among those of `at`")
+            return index
+        if len(places) <= _ALWAYS_WHOLE:
+            return places
+        chosen = spread(len(places), seed=seed)
+        return places.start + places.step * chosen if isinstance(places, range) else places[chosen]
+
+    def _all_parts_if_cheap(self, sample: _Part) -> list[_Part] | None:
+        count = len(self._places)
+        if len(sample.index) == count or self._check.sample:
+            return None
+        if self._array is not None:
+            return [self._evaluate(self._places[at : at + _PART]) for at in range(0, count, _PART)]
+        if count > _MOST_WHOLE or sample.seconds > _WHOLE_SECONDS / 4:
+            return None
+        parts: list[_Part] = []
+        done, cheapest = 0, sample.seconds / len(sample.index)
+        for part in self._every_part():
+            parts.append(part)
+            done += len(part.index)
+            # A function that works everything out and then picks costs the same for any part.
+            # The first two parts are larger than the sample, to let that show.
+            each = part.seconds / len(part.index)
+            falling, cheapest = each < cheapest / 2, min(cheapest, each)
+            if cheapest * (count - done) > _WHOLE_SECONDS and not falling:
+                return None
+        return parts
+
+    def _every_part(self) -> Iterator[_Part]:
+        """All the places in order, in parts that grow for as long as that is safe or a gain."""
+        start, size = 0, 4 * self._first_size
+        previous_cost = math.inf
+        while start < len(self._places):
+            part = self._evaluate(self._places[start : start + size])
+            yield part
+            start += size
+            cost = part.seconds / size
+            if part.seconds < _PART_SECONDS:
+                size = max(size, min(4 * size, _PART))
+            elif cost < previous_cost / 2:
+                size = min(4 * size, _MOST_WHOLE)
+            previous_cost = cost
+
+    def _evaluate(self, index: Index) -> _Part:
+        if self._array is not None:
+            return _Part(index, pick(self._array, index), 0)
+        assert callable(self._check.expected)
+        start = time.perf_counter()
+        expected = self._flat(self._check.expected(self._initial, as_array(index)), len(index))
+        return _Part(index, expected, time.perf_counter() - start)
+
+    def _flat(self, given: object, size: int | None = None) -> Array:
+        """Expected values as a flat array of this size, or the resource's. One stands for all."""
+        size, dtype = size or self.resource.count, self.resource.dtype
+        as_structs = dtype.names and not isinstance(given, np.ndarray | np.generic)
+        values = np.asarray(given, dtype if as_structs else None)
+        if values.ndim and values.size != size:
+            raise WorkloadError(f"the check gave {values.size} expected values for {size} elements")
+        return np.broadcast_to(values.ravel(), size)
+
+
+def _places(check: Expect, count: int) -> Index:
+    """The flat indices that have an expected value."""
+    if check.at is None:
+        return range(count)
+    if isinstance(check.at, range) and check.at.step > 0 and check.at:
+        _checked_indices([check.at[0], check.at[-1]], count, "at")
+        return check.at
+    return _checked_indices(check.at, count, "at")
+
+
+def _checked_indices(given: object, count: int, name: str) -> Array:
+    index = np.unique(np.asarray(given))
+    if not index.size or index.dtype.kind not in "iu" or index[0] < 0 or index[-1] >= count:
+        raise WorkloadError(f"`{name}` must give whole indices from 0 to {count - 1}")
+    return index.astype(np.int64)
+
+
+def _holds(places: Index, index: Array) -> bool:
+    if isinstance(places, range):
+        return all(place in places for place in index.tolist())
+    return bool(np.isin(index, places).all())

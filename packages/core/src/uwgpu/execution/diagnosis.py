@@ -1,0 +1,34 @@
+"""Names the likely cause of a mismatch, from how fresh iterations fare under each poison."""
+
+from collections.abc import Mapping
+
+from ..errors import Mismatch
+
+
+def diagnose(
+    mismatch: Mismatch, outcomes: Mapping[int, set[bool]], poison: int, repeats: int
+) -> Mismatch:
+    """The mismatch, with what its author should do about it.
+
+    It was found after `repeats` iterations under `poison`. `outcomes` holds for each poison
+    whether single iterations passed: `{True, False}` if some did and some did not.
+    """
+    steady = all(len(outcome) == 1 for outcome in outcomes.values())
+    if steady and outcomes[poison] == {False} and {True} in outcomes.values():
+        return Mismatch(
+            f"{mismatch}. Whether it passes depends on what its Output held before, so the kernel "
+            "reads its Output or leaves part of it unwritten: write every element, use State, or "
+            "add a step that resets it",
+            "reads-output",
+        )
+    if repeats > 1 and all(outcome == {True} for outcome in outcomes.values()):
+        return Mismatch(
+            f"{mismatch}, after {repeats} iterations in a row. One alone passes, so either the "
+            "fault comes and goes, or an iteration depends on what the last one left, and needs a "
+            "step that resets it",
+            "intermittent",
+        )
+    return Mismatch(
+        f"{mismatch}. Other iterations pass, so the fault comes and goes, as in a race",
+        "intermittent",
+    )

@@ -1,0 +1,204 @@
+"""Looks at whole resources on the GPU, where reading them back would take too long.
+
+A resource is seen as 32-bit words in tiles. For each tile the GPU gives a digest, which shows
+whether anything in it changed, or a suspect: a word that an iteration left as it was.
+"""
+
+import functools
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+
+from ..backends.protocol import Kernel, Slot, Usage
+from ..quantities import MiB, ceil_div, round_up
+from ..wgsl.template import Shaders
+from ..workload.generated import Array, Generated
+from ..workload.resources import Data, Resource, Texture
+from ..workload.steps import fold
+from .filling import as_bytes, contents_before
+from .gpu import Allocation
+from .loaded import LoadedProgram
+from .reading import ROW_ALIGNMENT
+from .recording import Command
+
+TILE_WORDS = 16384
+_THREADS = 64
+_BAND_BYTES = 16 * MiB
+"""A texture, or a host array to compare with, passes through a buffer of at most this size."""
+_UPLOADED = "return uploaded[i - given.first];"
+_STORAGE = Usage.STORAGE | Usage.COPY_SRC | Usage.COPY_DST
+
+
+async def digests(loaded: LoadedProgram, resources: Sequence[Resource]) -> dict[Resource, Array]:
+    """For each resource, a digest of each of its tiles. Padding does not count."""
+    found = {r: _digest_on_host(r, loaded.downloads[r]) for r in resources if r in loaded.downloads}
+    if on_device := [resource for resource in resources if resource not in found]:
+        found.update(zip(on_device, await _Inspection(loaded, False).run(on_device), strict=True))
+    return found
+
+
+async def suspects(loaded: LoadedProgram, resource: Resource, most: int) -> Array:
+    """Up to `most` sorted flat indices of elements that still hold the poison, or their state."""
+    (findings,) = await _Inspection(loaded, True).run([resource])
+    tiles = np.flatnonzero(findings)
+    # The longest runs come first. Among equal ones, the salted places amount to drawing lots.
+    tiles = tiles[np.argsort(findings[tiles], kind="stable")[::-1][:most]].astype(np.int64)
+    words = tiles * TILE_WORDS + (findings[tiles] ^ _salt(loaded)) % TILE_WORDS
+    in_a_word = np.arange(ceil_div(4, resource.dtype.itemsize))
+    elements = np.unique(words[:, None] * 4 // resource.dtype.itemsize + in_a_word)
+    inside: Array = elements[elements < resource.count]
+    return inside
+
+
+def tile_count(resource: Resource) -> int:
+    return ceil_div(_data_bytes(resource), 4 * TILE_WORDS)
+
+
+def elements_of_tile(resource: Resource, tile: int) -> range:
+    size = resource.dtype.itemsize
+    end = ceil_div((tile + 1) * TILE_WORDS * 4, size)
+    return range(tile * TILE_WORDS * 4 // size, min(end, resource.count))
+
+
+def _digest_on_host(resource: Resource, data: Array) -> Array:
+    size = _data_bytes(resource)
+    words = as_bytes(data[:size], round_up(size, 4)).view(np.uint32)
+    if resource.dtype.names:
+        words = words & np.resize(_field_masks(resource.dtype), words.size)
+    return np.add.reduceat(words, np.arange(0, words.size, TILE_WORDS), dtype=np.uint32)
+
+
+def _salt(loaded: LoadedProgram) -> int:
+    """Moves the choice among a tile's suspects with the seed and the poison."""
+    return (loaded.contents.seed * 0x9E37 + loaded.poison * 0x79B1) % TILE_WORDS
+
+
+def _data_bytes(resource: Resource) -> int:
+    return resource.count * resource.dtype.itemsize
+
+
+def _field_masks(dtype: np.dtype[Any]) -> Array:
+    """The words of four elements, with the bits of padding clear and all others set."""
+    elements = np.zeros(4, dtype)
+    # NumPy copies a struct into one of another layout field by field, and skips the gaps.
+    packed = np.dtype([(name, dtype[name]) for name in dtype.names or ()] or dtype)
+    elements[:] = np.full(4 * packed.itemsize, 0xFF, np.uint8).view(packed)
+    return elements.view(np.uint8).view(np.uint32)
+
+
+@functools.lru_cache(maxsize=64)
+def _kernel(earlier: str | None, irregular: bool) -> Kernel:
+    """The kernel for suspects, given the body of the earlier contents; or else for digests."""
+    wgsl = Shaders(__file__)(
+        "inspection.wgsl", earlier=earlier, irregular=irregular, tile=TILE_WORDS, threads=_THREADS
+    )
+    kinds = ["uniform", "read-only-storage", "storage", "read-only-storage", "read-only-storage"]
+    slots = tuple(Slot(number, "buffer", (("type", kind),)) for number, kind in enumerate(kinds))
+    return Kernel(wgsl, "inspect", (), (slots,))
+
+
+class _Inspection:
+    """One look at some resources, which ends with one wait for all their findings."""
+
+    def __init__(self, loaded: LoadedProgram, for_suspects: bool) -> None:
+        self._loaded, self._gpu, self._for_suspects = loaded, loaded.gpu, for_suspects
+
+    async def run(self, resources: Sequence[Resource]) -> list[Array]:
+        """For each resource, a word for each tile."""
+        tiles = [tile_count(resource) for resource in resources]
+        found = np.zeros(sum(tiles), np.uint32)
+        starts = np.cumsum([0, *tiles[:-1]]).tolist()
+        async with self._borrow(found.nbytes) as findings:
+            self._gpu.backend.write_buffer(findings.handle, found.view(np.uint8))
+            for resource, slot in zip(resources, starts, strict=True):
+                await self._look_at(resource, findings, slot)
+            staging = await self._gpu.staging(found.nbytes)
+            copy = methodcaller("copy", findings.handle, 0, staging.handle, 0, found.nbytes)
+            await self._gpu.fetch([copy], staging, found.view(np.uint8))
+        return np.split(found, starts[1:])
+
+    async def _look_at(self, resource: Resource, findings: Allocation, slot: int) -> None:
+        gpu, loaded = self._gpu, self._loaded
+        earlier = contents_before(resource, loaded.poison) if self._for_suspects else None
+        on_host = earlier if isinstance(earlier, np.ndarray) else None
+        generated = earlier if isinstance(earlier, Generated) else None
+        row_words, pitch = _rows(resource)
+        masks = _field_masks(resource.dtype)
+        irregular = pitch != row_words or bool((masks != 0xFFFFFFFF).any())
+        kernel = _kernel(
+            _UPLOADED if on_host is not None else generated and generated.wgsl, irregular
+        )
+        last, tail = divmod(_data_bytes(resource) - 1, 4)
+        bands = list(_bands(resource, on_host))
+        band_bytes = 4 * len(bands[0])
+        is_texture = isinstance(resource, Texture)
+        async with (
+            self._borrow(64, Usage.UNIFORM | Usage.COPY_DST) as parameters,
+            self._borrow(masks.nbytes) as mask_buffer,
+            self._borrow(band_bytes // row_words * pitch if is_texture else 0) as rows,
+            self._borrow(0 if on_host is None else band_bytes) as uploaded,
+        ):
+            source = rows.handle if is_texture else loaded.handle(resource)
+            bound = parameters.handle, source, findings.handle, mask_buffer.handle, uploaded.handle
+            handles = {(0, number): handle for number, handle in enumerate(bound)}
+            gpu.backend.write_buffer(mask_buffer.handle, masks.view(np.uint8))
+            for band in bands:
+                # In the order of `Pass` in inspection.wgsl.
+                given = [
+                    *(generated.parameters if generated else (0, 0, 0, 0)),
+                    loaded.contents.key(resource),
+                    band.start,
+                    band.stop,
+                    band.start if is_texture else 0,
+                    row_words,
+                    0 if pitch == row_words else pitch,
+                    last,
+                    0xFFFFFFFF >> 8 * (3 - tail),
+                    slot,
+                    _salt(loaded),
+                    masks.size,
+                    resource.dtype.itemsize == 2,
+                ]
+                gpu.backend.write_buffer(parameters.handle, as_bytes(np.array(given, np.uint32), 0))
+                if on_host is not None:
+                    part = as_bytes(on_host, 0)[4 * band.start : 4 * band.stop]
+                    gpu.backend.write_buffer(uploaded.handle, as_bytes(part, 4 * len(band)))
+                commands: list[Command] = []
+                if is_texture:
+                    which = band.start // row_words, len(band) // row_words
+                    texture = loaded.handle(resource)
+                    commands.append(
+                        methodcaller("copy_rows", texture, *which, source, 0, 4 * pitch)
+                    )
+                x, y = fold(band[-1] // TILE_WORDS - band.start // TILE_WORDS + 1)
+                gpu.submit([*commands, await gpu.launch(kernel, handles, (x, y, 1))])
+
+    @asynccontextmanager
+    async def _borrow(self, size: int, usage: Usage = _STORAGE) -> AsyncIterator[Allocation]:
+        """A buffer of at least this size. They come in few sizes, so that they are reused."""
+        allocation = await self._gpu.buffer(max(256, 1 << (size - 1).bit_length()), usage)
+        try:
+            yield allocation
+        finally:
+            self._gpu.release(allocation)
+
+
+def _rows(resource: Resource) -> tuple[int, int]:
+    """The words in a row, and the words from one row to the next once they are in a buffer."""
+    if not isinstance(resource, Texture):
+        return 1, 1
+    return resource.row_bytes // 4, round_up(resource.row_bytes, ROW_ALIGNMENT) // 4
+
+
+def _bands(resource: Resource, on_host: Data | None) -> Iterator[range]:
+    """The words that each dispatch looks at: all at once, unless they pass through a buffer."""
+    words = ceil_div(_data_bytes(resource), 4)
+    step = words
+    if isinstance(resource, Texture) or on_host is not None:
+        row_words, pitch = _rows(resource)
+        step = _BAND_BYTES // (4 * pitch) * row_words
+    for first in range(0, words, step):
+        yield range(first, min(first + step, words))

@@ -1,0 +1,73 @@
+"""The default tolerance lets rounding through, and nothing else, whatever stands beside a value."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from uwgpu.workload.tolerance import Tolerance
+
+DEFAULT = Tolerance(None, None)
+
+
+def passes(actual, expected, tolerance=DEFAULT, survey=None):
+    actual, expected = np.asarray(actual, np.float32), np.asarray(expected, np.float64)
+    return tolerance.passes(actual, expected, expected if survey is None else survey)
+
+
+@given(
+    st.sampled_from([-1e4, -65504, -1e9, 1e30, -3.4e38, -np.inf]),
+    st.sampled_from([1e-6, 0.1, 300]),
+    st.sampled_from([(1, 1), (1, 2), (3, 4000), (40, 60), (900, 3000), (3000, 900)]),
+    st.booleans(),
+    st.integers(0, 99),
+)
+def test_no_share_of_masks_hides_a_wrong_value(mask, scale, counts, added, seed):
+    real, masked = counts
+    expected = scale * np.random.default_rng(seed).uniform(1, 2, real + masked)
+    expected[real:] = mask + expected[real:] * added
+    actual = expected.copy()
+    assert passes(actual, expected).all()
+    actual[0] *= 1.001
+    assert not passes(actual, expected)[0]
+
+
+def test_several_kinds_of_sentinel_are_all_set_aside():
+    expected = np.repeat([0.1, -1e9, 1e30], [10, 300, 700])
+    assert not passes(np.where(expected == 0.1, 0.101, expected), expected)[:10].any()
+
+
+def test_zeros_among_masks_must_be_zero():
+    expected = np.repeat([0, -1e9], [100, 900])
+    assert not passes(np.where(expected == 0, 0.01, expected), expected)[:100].any()
+
+
+def test_a_real_value_that_the_survey_missed_is_not_excused_by_its_masks():
+    assert not passes([777, -1e9], [0.1, -1e9], survey=np.full(16384, -1e9))[0]
+
+
+@given(
+    st.sampled_from([1e-12, 1e-3, 1, 1e3, 1e9]), st.sampled_from([0, 0.3, 0.9]), st.integers(0, 99)
+)
+def test_sums_that_cancel_pass_at_any_scale_and_among_zeros(scale, zeros, seed):
+    rng = np.random.default_rng(seed)
+    terms = (scale * rng.normal(size=(32, 2000))).astype(np.float32)
+    terms[:, rng.random(2000) < zeros] = 0
+    assert passes(terms.sum(axis=0), terms.sum(axis=0, dtype=np.float64)).all()
+
+
+def test_a_sum_that_should_be_zero_passes_beside_equal_values():
+    assert passes(np.repeat([5, 3e-7], [80, 20]), np.repeat([5, 1e-16], [80, 20])).all()
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected", "good"),
+    [(np.inf, np.inf, True), (1e38, np.inf, False), (np.inf, 1, False), (np.nan, np.nan, False)],
+)
+def test_infinities_must_be_equal_and_nan_never_is(actual, expected, good):
+    assert passes([actual, 1], [expected, 1])[0] == good
+
+
+def test_a_given_tolerance_is_all_that_is_allowed():
+    assert passes([1.05, 1.2], [1, 1], Tolerance(0, 0.1)).tolist() == [True, False]
+    assert passes([1, 1.0000002], [1, 1], Tolerance(0, None)).tolist() == [True, False]
