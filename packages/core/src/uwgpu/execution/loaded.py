@@ -10,6 +10,7 @@ import numpy as np
 from ..backends.protocol import Handle
 from ..errors import DeviceError, WorkloadError
 from ..quantities import round_up
+from ..wgsl.source import in_authors_lines
 from ..workload.generated import Array
 from ..workload.resources import Resource, Sampler, Texture
 from ..workload.steps import Clear, Compile, Copy, Dispatch, Download, Step, Submit, Upload, Wait
@@ -154,8 +155,7 @@ class LoadedProgram:
         try:
             return await self.gpu.launch(kernel, handles, call.grid, indirect, keep=not salted)
         except DeviceError as error:
-            if call.unbound:
-                error.args = (f"the bindings lack {', '.join(call.unbound)}: {error}",)
+            error.args = (in_authors_lines(str(error), dispatch.wgsl),)
             raise
 
     async def _fill(self, *roles: str) -> None:
