@@ -3,11 +3,11 @@
 import pytest
 
 from uwgpu import Benchmark, UsageError, format_value
-from uwgpu_cli.live.floor import Gate
+from uwgpu_cli.live.floor import Floor
 
 
 def read(text, unit):
-    return Gate.parse(text, [Benchmark(lambda device: [], "own", unit, {})]).limit
+    return Floor.parse(text, [Benchmark(lambda device: [], "own", unit, {})]).limit
 
 
 @pytest.mark.parametrize("unit", ["s", "B/s", "OP/s", "element/s", "token/s", "kernel/s", "Ray/s"])

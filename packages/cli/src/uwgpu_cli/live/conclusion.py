@@ -1,4 +1,4 @@
-"""What follows `run`'s table: sweeps, the device's portrait, the gate and the tally."""
+"""What follows `run`'s table: sweeps, the device's portrait, the floor and the tally."""
 
 from collections import Counter
 
@@ -9,12 +9,12 @@ from uwgpu.analysis.portrait import portrait
 from uwgpu.results import describe_point, format_outcome
 
 from ..terminal import printable
-from .floor import Gate
+from .floor import Floor
 from .sweep_summary import print_sweeps
 
 
-def conclude(output: Console, run: Run, gate: Gate | None) -> bool:
-    """Tells whether nothing failed."""
+def conclude(output: Console, run: Run, floor: Floor | None) -> bool:
+    """Prints the end of a run. Returns True if something has a rate and nothing failed."""
     print_sweeps(output, run)
     if findings := portrait(run):
         output.print("\nPortrait", style="bold")
@@ -22,14 +22,14 @@ def conclude(output: Console, run: Run, gate: Gate | None) -> bool:
         for finding in findings:
             output.print(f"  {finding.name:{width}}  {printable(finding.text)}")
     output.print()
-    below = [result for result in run.results if gate and not gate.admits(result)]
+    below = [result for result in run.results if floor and not floor.admits(result)]
     for result in below:
         point = f"{result.benchmark} {describe_point(run, result)}".strip()
-        output.print(printable(f"{point} misses {gate}: {format_outcome(result)}"), style="red")
+        output.print(printable(f"{point} misses {floor}: {format_outcome(result)}"), style="red")
     counts = Counter(result.status for result in run.results)
     tally = ", ".join(f"{count} {status}" for status, count in counts.items())
-    if gate:
-        tally += f"; {len(run.results) - len(below)} of {len(run.results)} met {gate}"
+    if floor:
+        tally += f"; {len(run.results) - len(below)} of {len(run.results)} met {floor}"
     output.print(tally)
     rated = counts["ok"] + counts["unverified"]
     return bool(rated) and not (counts["wrong"] or counts["error"] or below)

@@ -23,14 +23,14 @@ _LARGEST_LIMIT = 10**30
 
 
 @dataclass(frozen=True)
-class Gate:
+class Floor:
     """The least that every result of a run must reach."""
 
     limit: float
     unit: str
 
     @classmethod
-    def parse(cls, text: str, benchmarks: Iterable[Benchmark]) -> "Gate":
+    def parse(cls, text: str, benchmarks: Iterable[Benchmark]) -> "Floor":
         """Reads `2.5TB/s`, `40 TFLOPS`, `5us` or `1e12`, for benchmarks that share that unit."""
         names = {benchmark.unit: benchmark.name for benchmark in benchmarks}
         try:
@@ -78,3 +78,6 @@ def _read_limit(text: str, units: list[str]) -> tuple[Fraction, str]:
     if not 0 < limit <= _LARGEST_LIMIT:
         raise UsageError("it is out of range")
     return limit, unit
+
+
+Gate = Floor

@@ -6,7 +6,14 @@ from collections.abc import Iterable, Sequence
 
 from uwgpu.analysis.text import one_line
 
-_PLAIN = re.compile(r"(?:[^\W_]|[ .,;()%=^/+'\"×-]|:(?=[ \d])|(?<=[^\W_])_(?=[^\W_])|(?<= -)>)*")
+_PLAIN = re.compile(
+    r"""(?: [^\W_] | [ .,;()%=^/+'"×-]   # letters, digits and punctuation without a meaning
+          | :(?=[ \d])                   # a colon that starts no link or emoji
+          | (?<=[^\W_])_(?=[^\W_])       # an underscore within a word
+          | (?<=\ -)>                    # our arrow
+        )*""",
+    re.VERBOSE,
+)
 
 
 def print_as_utf8(markdown: str) -> None:
@@ -22,7 +29,7 @@ def text(words: str) -> str:
     if _PLAIN.fullmatch(words) and "www." not in words.lower():
         return words
     fence = "`" * (max(map(len, re.findall("`+", words)), default=0) + 1)
-    pad = " " * ("`" in words)
+    pad = " " if "`" in words else ""
     return f"{fence}{pad}{words}{pad}{fence}"
 
 

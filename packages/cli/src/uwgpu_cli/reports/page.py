@@ -90,6 +90,7 @@ def _shaders(report: Report) -> dict[str, list[tuple[str, str, str]]]:
 
     shaders = {section.name: list(first_uses(section.rows)) for section in report.sections}
     lexer, formatter, room = WgslLexer(), HtmlFormatter[str](nowrap=True), _HIGHLIGHTED
+    # Benchmarks take turns, so that each has its first text coloured before any has its second.
     turns = sorted((turn, name) for name in shaders for turn in range(len(shaders[name])))
     for turn, name in turns:
         digest, point, text = shaders[name][turn]

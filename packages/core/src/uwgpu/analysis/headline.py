@@ -8,7 +8,7 @@ from uwgpu_api_types import Result, Run
 from ..catalog import registry
 from ..catalog.declarations import Group, HeadlineFigure
 from ..results import describe_point, format_outcome
-from .text import by_benchmark, caveats, one_line
+from .text import by_benchmark, caveats, one_line, other_cache_figure
 
 ENOUGH_HEADLINES = 8
 """A run with fewer declared figures is filled up to this many from its other benchmarks."""
@@ -62,6 +62,6 @@ def _headline(run: Run, name: str, results: Sequence[Result]) -> Headline:
     words = [describe_point(run, best.model_copy(update={"resolved": sizes}))]
     if best.benchmark != name:
         words.insert(0, best.benchmark)
-    if warnings := caveats(best):
+    if warnings := list(filter(None, [*caveats(best), other_cache_figure(best)])):
         words.append(f"({', '.join(warnings)})")
     return Headline(name, best, one_line(" ".join(words).strip()))

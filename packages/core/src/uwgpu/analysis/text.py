@@ -90,6 +90,15 @@ def describe_cache(result: Result) -> str:
     return ", ".join(parts)
 
 
+def other_cache_figure(result: Result) -> str:
+    """The figure that is not the value, where there is little room: `cold: 3 TB/s`."""
+    if result.cache == "warm" and result.cold_value:
+        return f"cold: {format_value(result.cold_value, result.unit)}"
+    if result.cache == "cold" and result.warm_value:
+        return f"cached: {format_value(result.warm_value, result.unit)}"
+    return ""
+
+
 def checked_briefly(result: Result) -> str:
     """The share of the output that was compared, and how often: `all x3` or `1.5% x3`."""
     checked = result.checked

@@ -145,6 +145,7 @@ class Choice(Axis):
         super().__init__(choices[0] if default is None else default, sweep, quick, help)
 
     def parse(self, given: object) -> Value:
+        # The exact spelling wins, as two choices may differ only in case.
         for spell in (str, fold_name):
             for choice in self.choices:
                 if spell(choice) == spell(given):
@@ -191,10 +192,10 @@ class Workgroup(Axis):
 
     def parse_all(self, given: object) -> list[Value]:
         # For a kernel with rows, `16,16` and `(16, 16)` are one shape and not two sizes.
-        parts = given.split(",") if isinstance(given, str) else given
-        if isinstance(given, str | tuple) and isinstance(parts, Sequence):
-            plain = all(str(part).strip().isdigit() for part in parts)
-            if plain and len(parts) <= self.dimensions:
+        if isinstance(given, str | tuple):
+            parts = given.split(",") if isinstance(given, str) else given
+            are_sides = all(str(part).strip().isdigit() for part in parts)
+            if are_sides and len(parts) <= self.dimensions:
                 return [self.parse(given)]
         return super().parse_all(given)
 

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 from uwgpu_api_types import BenchmarkInfo, Plot, Unit, Value
 from uwgpu_api_types.base import KEY_PATTERN, NAME_PATTERN, UNIT_PATTERN
 
-from ..capabilities import FEATURES, PACKED_DOT_PRODUCT, Capabilities
-from ..errors import Skip, UsageError, WorkloadError
+from ..capabilities import FEATURES, PACKED_DOT_PRODUCT, Capabilities, require_features
+from ..errors import UsageError, WorkloadError
 from ..quantities import USUAL_RATES
 from ..workload.steps import Compile, Dispatch
 from ..workload.workload import Workload
@@ -95,13 +95,15 @@ class Benchmark:
         return self._sized(params, attrgetter("start"))
 
     def largest(self, params: Mapping[str, Value]) -> dict[str, Value]:
+        """`params` with each size that is `auto` at the limit of its growth."""
         return self._sized(params, attrgetter("limit"))
 
     def _sized(self, params: Mapping[str, Value], pick: Callable[[Auto], int]) -> dict[str, Value]:
-        return {
-            name: pick(auto) if value == AUTO and (auto := self.axes[name].auto) else value
-            for name, value in params.items()
-        }
+        sized = dict(params)
+        for name, value in params.items():
+            if value == AUTO and (auto := self.axes[name].auto):
+                sized[name] = pick(auto)
+        return sized
 
     def allows(self, params: Mapping[str, Value]) -> bool:
         """Whether the constraint between axes holds. A size still to be chosen cannot break it."""
@@ -114,8 +116,7 @@ class Benchmark:
 
     def build(self, device: Capabilities, values: Mapping[str, Value]) -> list[Workload]:
         """The candidate workloads for a point whose sizes are all numbers."""
-        if missing := [name for name in self.features if name not in device.features]:
-            raise Skip(f"needs the feature {', '.join(missing)}", "feature")
+        require_features(self.features, device.features)
         arguments = {name: self.axes[name].argument(value) for name, value in values.items()}
         built = self.function(device, **arguments)
         candidates = list(built) if isinstance(built, Sequence) else [built]

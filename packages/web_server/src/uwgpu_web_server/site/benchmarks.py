@@ -45,22 +45,22 @@ def add_routes(site: Blueprint, queries: Queries) -> None:
 
     @site.get("/benchmarks/<name>")
     def benchmark(name: str) -> str:
-        shown, filters = queries.benchmark(name), read_filters(BenchmarkFilters)
+        chosen, filters = queries.benchmark(name), read_filters(BenchmarkFilters)
         stats = queries.stats(name, filters)
         point = stats.by_params[0] if stats.by_params else None
-        tunable = "workgroup" in shown.axes
+        tunable = "workgroup" in chosen.axes
         return render_template(
             "benchmark.html",
-            benchmark=shown,
+            benchmark=chosen,
             filters=filters,
-            params=chosen_params(shown, filters),
+            params=chosen_params(chosen, filters),
             choices=queries.choices(name, filters),
             stats=stats,
             point=point,
             devices=[row for row in stats.by_device if point and row.params == point.params],
             recommendation=queries.recommendation(name, filters) if tunable else None,
-            shaders=_shaders(shown),
-            preset={axis: request.args.get(f"run.{axis}", "") for axis in shown.axes},
+            shaders=_shaders(chosen),
+            preset={axis: request.args.get(f"run.{axis}", "") for axis in chosen.axes},
             csv=link(f"{API}/export.csv", filters, benchmark=name, ranked="true"),
             assignments=_assignments,
         )

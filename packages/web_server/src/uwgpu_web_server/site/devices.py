@@ -22,6 +22,7 @@ def add_routes(site: Blueprint, queries: Queries) -> None:
             figures = device.benchmarks.get(name)
             return speed(figures.median, queries.benchmarks[name].unit) if figures else 0
 
+        # Devices with equal medians share a place.
         places: dict[float, int] = {}
         if sort == "device":
             rows = sorted(found.devices, key=lambda d: d.device.casefold(), reverse=backwards)

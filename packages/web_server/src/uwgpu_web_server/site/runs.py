@@ -32,19 +32,19 @@ def add_routes(site: Blueprint, queries: Queries) -> None:
 
     @site.get("/runs/<run_id>")
     def run(run_id: str) -> str:
-        shown = described_run(queries, run_id)
-        filters = summary.rank_filters(shown)
-        ranks = queries.run_ranks(shown.id, filters)
+        stored = described_run(queries, run_id)
+        filters = summary.rank_filters(stored)
+        ranks = queries.run_ranks(stored.id, filters)
         return render_template(
             "run.html",
-            run=shown,
-            api=f"{API}/runs/{shown.id}",
-            facts=analysis.platform_facts(shown.platform),
-            tiles=summary.tiles(shown, ranks),
-            portrait=analysis.portrait(shown),
-            rows=zip(shown.results, ranks, strict=True),
+            run=stored,
+            api=f"{API}/runs/{stored.id}",
+            facts=analysis.platform_facts(stored.platform),
+            tiles=summary.tiles(stored, ranks),
+            portrait=analysis.portrait(stored),
+            rows=zip(stored.results, ranks, strict=True),
             # Format 1 had no reasons, and what it stored instead only the owner may read.
-            has_private_messages=any(not (r.value or r.reason) for r in shown.results),
+            has_private_messages=any(not (r.value or r.reason) for r in stored.results),
             filters=filters,
             field=summary.describe_field(filters),
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from uwgpu_api_types import Plot, Result, Unit, Value, derive_value, lower_is_better
 
 from ...quantities import format_settings, format_value
-from ..text import one_line
+from ..text import one_line, other_cache_figure
 from .scales import BYTES, Quantity
 
 TIMES = {"gpu_time": "GPU time", "cpu_time": "CPU time", "overhead": "CPU time less GPU time"}
@@ -60,6 +60,8 @@ class Figure:
     def reading(self, mark: Mark) -> str:
         """A mark's height in words."""
         text = format_value(mark.y, self.y.unit) if self.y.measured else f"{mark.y:g}"
+        if self.plot.y == "value" and (other := other_cache_figure(mark.result)):
+            text += f" ({other})"
         return f"{text} (unverified)" if mark.result.status == "unverified" else text
 
 

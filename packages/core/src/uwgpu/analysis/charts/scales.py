@@ -26,16 +26,16 @@ class Quantity:
 
     @property
     def measured(self) -> bool:
+        """Whether it is a rate or a time, as opposed to a parameter."""
         return self.unit not in ("", BYTES)
 
 
 def numeric_channel(quantity: Quantity, values: Collection[float], most: int) -> Spec:
-    """The `scale` and `axis` of a Vega-Lite channel, with about `most` ticks at most."""
+    """The `scale` and `axis` of a Vega-Lite channel, with no more than about `most` ticks."""
     low, high, most = min(values), max(values), max(most, 2)
     sizes = [abs(value) for value in values if value]
-    binary = quantity.unit == BYTES or (
-        not quantity.measured and all(math.frexp(size)[0] == 0.5 for size in sizes)
-    )
+    powers_of_two = all(math.frexp(size)[0] == 0.5 for size in sizes)
+    binary = quantity.unit == BYTES or (powers_of_two and not quantity.measured)
     log = quantity.log and bool(sizes)
     if log:
         ticks, scale = _logarithmic(low, high, min(sizes), max(sizes), binary, most)
@@ -71,7 +71,9 @@ def position(scale: Spec, value: float) -> float:
 
 
 def _linear_ticks(low: float, high: float, binary: bool, whole: bool, most: int) -> list[float]:
-    rough = max((high - low or 1) / most, whole, 1e-30)
+    """Ticks that enclose the values, in steps of a power of two, or of 1, 2 or 5 of a decade."""
+    smallest_step = 1 if whole else 1e-30
+    rough = max((high - low or 1) / most, smallest_step)
     if binary:
         step = 2.0 ** math.ceil(math.log2(rough))
     else:
@@ -84,6 +86,7 @@ def _linear_ticks(low: float, high: float, binary: bool, whole: bool, most: int)
 def _logarithmic(
     low: float, high: float, smallest: float, largest: float, binary: bool, most: int
 ) -> tuple[list[float], Spec]:
+    """The ticks and the scale. `smallest` and `largest` are the magnitudes, zero aside."""
     if not binary:
         smallest, largest = _round_out(smallest, -1), _round_out(largest, 1)
     ticks = _log_ticks(smallest, largest, binary, most)
@@ -102,6 +105,7 @@ def _round_out(value: float, direction: int) -> float:
 
 
 def _log_ticks(low: float, high: float, binary: bool, most: int) -> list[float]:
+    """The densest pattern of ticks that has room: 1-2-5, every power, every other, and so on."""
     logarithm = math.log2 if binary else math.log10
     powers = range(math.floor(logarithm(low)), math.ceil(logarithm(high)) + 1)
     patterns = [] if binary else [[float(f"{m}e{p}") for p in powers for m in (1, 2, 5)]]
@@ -115,6 +119,7 @@ def _log_ticks(low: float, high: float, binary: bool, most: int) -> list[float]:
 def _label(
     quantity: Quantity, ticks: list[float], log: bool, binary: bool
 ) -> tuple[str, list[str]]:
+    """The axis's title, and a label for each tick."""
     title, unit = quantity.title, quantity.unit
     if unit == BYTES:
         return title, [format_bytes(int(tick)) for tick in ticks]

@@ -1,4 +1,4 @@
-"""The look of every chart: its type, its colours and its legends."""
+"""The theme of every chart: its type, its colours and its legends."""
 
 import math
 from collections.abc import Sequence
@@ -70,6 +70,7 @@ def columns_for(panels: int, most: int) -> int:
 
 
 def pixels(labels: Sequence[str]) -> float:
+    """About how wide the longest label is."""
     return max(map(len, labels)) * CHARACTER
 
 
@@ -89,6 +90,7 @@ def palette(labels: Sequence[str]) -> Spec:
 
 
 def legend(field: str, title: str, labels: Sequence[str], width: int, scale: Spec) -> Spec:
+    """A channel for a field of names, with a legend in as many columns as `width` pixels hold."""
     room = width - 110
     columns = columns_for(len(labels), int(room // (pixels(labels) + 30)))
     return {
