@@ -36,7 +36,7 @@ class _Figures(NamedTuple):
         return f"  {self.time:>7}  {self.noise:>5}  {self.samples:>7}  {self.checked:>8}  "
 
 
-def _wrap(line: str, width: int | None, first: str = "", rest: str = _INDENT) -> list[str]:
+def _wrap(line: str, width: int | None, first: str = "", rest: str = _INDENT * 2) -> list[str]:
     """Breaks a line at spaces only, so that a setting or a path can be copied whole."""
     if width is None:
         return [first + line]
@@ -104,7 +104,7 @@ class Table:
             first, *rest = _wrap(settings, self._width - start, rest="")
             lines = [row.append(first), *(Text(" " * start + line) for line in rest)]
         else:
-            lines = [row, *map(Text, _wrap(settings, self._width, _INDENT))]
+            lines = [row, *map(Text, _wrap(settings, self._width, _INDENT, _INDENT))]
         row.rstrip()
         return lines
 
