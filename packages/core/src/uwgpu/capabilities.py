@@ -11,6 +11,7 @@ from .quantities import GiB, MiB
 
 DEFAULT_LIMITS: Mapping[str, int] = {
     "maxBindGroups": 4,
+    "maxBindingsPerBindGroup": 1000,
     "maxBufferSize": 256 * MiB,
     "maxComputeInvocationsPerWorkgroup": 256,
     "maxComputeWorkgroupSizeX": 256,
@@ -18,16 +19,26 @@ DEFAULT_LIMITS: Mapping[str, int] = {
     "maxComputeWorkgroupSizeZ": 64,
     "maxComputeWorkgroupStorageSize": 16384,
     "maxComputeWorkgroupsPerDimension": 65535,
+    "maxImmediateSize": 64,
+    "maxSampledTexturesPerShaderStage": 16,
+    "maxSamplersPerShaderStage": 16,
     "maxStorageBufferBindingSize": 128 * MiB,
     "maxStorageBuffersPerShaderStage": 8,
     "maxStorageTexturesPerShaderStage": 4,
+    "maxTextureArrayLayers": 256,
+    "maxTextureDimension1D": 8192,
     "maxTextureDimension2D": 8192,
+    "maxTextureDimension3D": 2048,
     "maxUniformBufferBindingSize": 65536,
+    "maxUniformBuffersPerShaderStage": 12,
+    "minStorageBufferOffsetAlignment": 256,
+    "minUniformBufferOffsetAlignment": 256,
 }
 """The limits that bear on compute, at the defaults of the WebGPU specification."""
 
+# Backends list WGSL's language features, such as these two, among the device's features.
 PACKED_DOT_PRODUCT = "packed_4x8_integer_dot_product"
-"""A WGSL language feature, which backends list among the device's features."""
+IMMEDIATES = "immediate_address_space"
 
 FEATURES = (
     "float32-filterable",
@@ -37,16 +48,16 @@ FEATURES = (
     "subgroups",
     "timestamp-query",
 )
-"""The device features that backends request where they exist, by their names in browsers."""
-
+"""The device features that compute shaders commonly need, by their names in browsers."""
 
 _ENABLED_FEATURES = {"f16": "shader-f16", "chromium_disable_uniformity_analysis": None}
+"""The `enable` directives whose feature has another name, or that need none."""
 
 
 def feature_for(directive: str, name: str) -> str | None:
     """The feature that `enable name;` or `requires name;` needs of the device, if any."""
     if directive == "requires":
-        return name if name == PACKED_DOT_PRODUCT else None
+        return name
     return _ENABLED_FEATURES.get(name, name.removeprefix("wgpu_").replace("_", "-"))
 
 

@@ -56,6 +56,8 @@ class Kernel:
     entry: str
     constants: tuple[tuple[str, float], ...]
     groups: tuple[tuple[Slot, ...], ...]
+    zero_workgroup_memory: bool = False
+    """Whether the shader counts on it. Browsers and Dawn zero it in any case."""
 
 
 class Encoder(Protocol):

@@ -160,8 +160,9 @@ class Program:
             for group in range(1 + max((group for group, _ in used), default=-1))
         )
         indirect = dispatch.indirect
+        zeroed = dispatch.zero_workgroup_memory and bool(entry.variables_in("workgroup"))
         return Call(
-            Kernel(dispatch.wgsl, entry.name, entry.constants, groups),
+            Kernel(dispatch.wgsl, entry.name, entry.constants, groups, zeroed),
             entry,
             module.features,
             bound,

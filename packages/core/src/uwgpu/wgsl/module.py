@@ -96,6 +96,11 @@ class Module:
             raise WorkloadError(f"`entry` must name one of {', '.join(f.name for f in entries)}")
         return chosen[0]
 
+    def type_of(self, declared: Declaration) -> Type:
+        """The type of a parameter or a member, with aliases resolved."""
+        with self._evaluator.within(declared):
+            return self._evaluator.type(declared.type)
+
     def _declared(self, keyword: str) -> list[Declaration]:
         declarations = (g for g in self.globals.values() if isinstance(g, Declaration))
         return [declared for declared in declarations if declared.keyword == keyword]

@@ -10,7 +10,7 @@ from pyodide.ffi import JsException, to_js
 
 from uwgpu_api_types import Platform
 
-from ...capabilities import DEFAULT_LIMITS, FEATURES, PACKED_DOT_PRODUCT
+from ...capabilities import DEFAULT_LIMITS
 from ...errors import NoAdapter, UsageError
 from ...options import Options
 from ..choosing import matches
@@ -50,13 +50,13 @@ def _describe(adapter: Any, source: Any) -> Platform:
 
 
 def features_of(gpu: Any, source: Any) -> set[str]:
-    """The features of an adapter or a device, with the one language feature that we count."""
-    language = getattr(gpu, "wgslLanguageFeatures", ())
-    return {*source.features, *{PACKED_DOT_PRODUCT}.intersection(language)}
+    """The features of an adapter or a device, with the language features of the compiler."""
+    return {*source.features, *getattr(gpu, "wgslLanguageFeatures", ())}
 
 
 def limits_of(source: Any) -> dict[str, int]:
-    return {name: int(getattr(source.limits, name)) for name in DEFAULT_LIMITS}
+    """A limit that this browser does not know, as for immediates, is 0."""
+    return {name: int(getattr(source.limits, name, 0)) for name in DEFAULT_LIMITS}
 
 
 async def _request(way: str) -> Any:
@@ -103,12 +103,12 @@ async def open_device(
     """`describe` gives the platform with the features and limits of an adapter or a device."""
     offered = describe(adapter)
     request = {
-        "requiredFeatures": [name for name in FEATURES if name in offered.features],
+        "requiredFeatures": list(adapter.features),
         # As floats, since a large Python integer would arrive as a BigInt.
         "requiredLimits": {
             name: float(limit)
             for name, limit in offered.limits.items()
-            if options.limits == "device"
+            if limit and options.limits == "device"
         },
     }
     try:

@@ -39,9 +39,7 @@ async def open_dawn(options: Options) -> BrowserBackend:
     chosen = listed[index]
     # Dawn can only be asked for the first adapter whose name contains some text.
     if any(chosen.name in a.name and a.backend == chosen.backend for a in listed[:index]):
-        raise UsageError(
-            f"Dawn cannot tell {labels[index]} from an adapter that comes before it"
-        )
+        raise UsageError(f"Dawn cannot tell {labels[index]} from an adapter that comes before it")
     enabled = [*_ENABLED, "disable_robustness"] if options.unchecked else _ENABLED
     gpu = _create(
         f"backend={chosen.backend}",

@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 import wgpu
@@ -17,15 +18,16 @@ from uwgpu_api_types import AdapterType, Platform
 from uwgpu_api_types.base import MAX_LABEL
 from uwgpu_api_types.platforms import device_class_of
 
-from ...capabilities import DEFAULT_LIMITS, FEATURES, PACKED_DOT_PRODUCT
+from ...capabilities import DEFAULT_LIMITS, FEATURES
 from ...errors import NoAdapter
 from ...options import Options
 from ...workload.generated import Array
 from ...workload.resources import Sampler
 from ..choosing import choose_adapter
 from ..protocol import TEXTURE_USAGE, TIMESTAMP_SLOTS, Handle, Kernel, Usage
-from . import calls
+from . import calls, features
 from .calls import call
+from .shaders import for_naga
 
 _TYPES: dict[str, AdapterType] = {
     "DiscreteGPU": "discrete",
@@ -33,7 +35,6 @@ _TYPES: dict[str, AdapterType] = {
     "CPU": "software",
 }
 _PREFERENCE = ("discrete", "integrated", "unknown", "software")
-_NATIVE_FEATURES = {"subgroups": "subgroup"}
 _VENDORS = {
     0x1002: "amd",
     0x106B: "apple",
@@ -51,7 +52,6 @@ _INSTALL = {
     "Fedora: dnf install mesa-vulkan-drivers vulkan-loader)",
     "darwin": "macOS needs a GPU with Metal, which some virtual machines lack",
 }.get(sys.platform, "install your GPU's driver, with DirectX 12 or Vulkan")
-_ENABLE = re.compile(r"\benable\s+((?:\w+\s*,\s*)*)subgroups\s*,?([\w\s,]*);")
 
 
 def _spelled(name: str, separator: str) -> str:
@@ -62,7 +62,6 @@ def _spelled(name: str, separator: str) -> str:
 def _describe(adapter: Any, source: Any) -> Platform:
     """An adapter, with the features and limits of `source`: itself, or a device on it."""
     info = adapter.info
-    features = {"subgroups" if name == "subgroup" else name for name in source.features}
     system = "macOS" if host.system() == "Darwin" else host.system()
     return Platform(
         host="native",
@@ -78,8 +77,7 @@ def _describe(adapter: Any, source: Any) -> Platform:
         compiler="naga and FXC" if info["backend_type"] == "D3D12" else "naga",
         device_class=device_class_of(system),
         runtime=f"wgpu-py {wgpu.__version__}, Python {host.python_version()}",
-        # naga has the packed dot product on every adapter, as an instruction or as a polyfill.
-        features=sorted({*features, PACKED_DOT_PRODUCT}),
+        features=features.standard_names(source.features),
         limits={name: source.limits[_spelled(name, "-")] for name in DEFAULT_LIMITS},
     )
 
@@ -106,10 +104,22 @@ def adapters() -> list[Platform]:
     return [described for _, described in _enumerate()]
 
 
-def _without_subgroups(directive: re.Match[str]) -> str:
-    """naga refuses `enable subgroups`, and has the built-ins without it. Lines keep their place."""
-    others = re.findall(r"\w+", directive[1] + directive[2])
-    return (f"enable {', '.join(others)};" if others else "") + "\n" * directive[0].count("\n")
+def _open_device(adapter: Any, described: Platform, options: Options) -> Any:
+    """A device with all the adapter's features, so that a shader may ask for any of them."""
+    limits = {}
+    if options.limits == "webgpu":
+        for name, default in DEFAULT_LIMITS.items():
+            stricter = max if name.startswith("min") else min
+            limits[_spelled(name, "-")] = stricter(default, described.limits[name])
+    everything = features.requestable(adapter.features)
+    common = [name for name in everything if name in (*FEATURES, "subgroup")]
+    # A driver may list a feature that it then refuses, which should not cost the whole device.
+    with suppress(RuntimeError):
+        return adapter.request_device_sync(required_features=everything, required_limits=limits)
+    try:
+        return adapter.request_device_sync(required_features=common, required_limits=limits)
+    except RuntimeError as error:
+        raise NoAdapter(f"{_label(described)} did not open: {error}") from None
 
 
 class NativeBackend:
@@ -119,25 +129,13 @@ class NativeBackend:
         found = _enumerate()
         labels = [_label(described) for _, described in found]
         adapter, described = found.pop(choose_adapter(labels, options.adapter))
-        # Some listed features cannot be requested, so only those in use are.
-        features = [_NATIVE_FEATURES.get(f, f) for f in FEATURES if f in described.features]
-        limits = {
-            _spelled(name, "-"): min(default, described.limits[name])
-            for name, default in DEFAULT_LIMITS.items()
-            if options.limits == "webgpu"
-        }
-        try:
-            self._device = adapter.request_device_sync(
-                required_features=features, required_limits=limits
-            )
-        except RuntimeError as error:
-            raise NoAdapter(f"{_label(described)} did not open: {error}") from None
+        self._device = _open_device(adapter, described, options)
         self._queue, self._unchecked = self._device.queue, options.unchecked
         self.platform = _describe(adapter, self._device)
         self.other_adapters: Sequence[str] = [_label(other) for _, other in found]
         self.timestamp_period = calls.timestamp_period(self._device)
         self._queries = None
-        if "timestamp-query" in features:
+        if "timestamp-query" in self.platform.features:
             self._queries = self._device.create_query_set(type="timestamp", count=TIMESTAMP_SLOTS)
 
     async def create_buffer(self, size: int, usage: Usage) -> Handle:
@@ -176,7 +174,7 @@ class NativeBackend:
 
     def _compile(self, kernel: Kernel) -> Handle:
         device = self._device
-        wgsl = _ENABLE.sub(_without_subgroups, kernel.wgsl)
+        wgsl = for_naga(kernel)
         if self._unchecked:
             module = calls.unchecked_module(device, wgsl)
         else:
