@@ -1,6 +1,5 @@
 """Which of a user's files travel to a browser."""
 
-
 import pytest
 
 from support import browser

@@ -1,5 +1,7 @@
 """Turns a row of the table into a benchmark."""
 
+from functools import partial
+
 import numpy as np
 
 import uwgpu
@@ -40,7 +42,13 @@ def workload(row: Row, threads: int, iterations: int, chains: int, workgroup: in
         check=[
             Expect(trips_done, iterations),
             Expect(ends, values[:threads], rtol=rtol, atol=0),
-            Expect(totals, lambda _, i: sums[i % CLASSES], rtol=rtol + 2 * summing, atol=0),
+            Expect(
+                totals,
+                lambda _, i: sums[i % CLASSES],
+                rtol=rtol + 2 * summing,
+                atol=0,
+                sample=partial(uwgpu.spread, threads, 256, 64),
+            ),
         ],
         resolved={"steps": row.unroll},
         cold=False,
