@@ -162,7 +162,7 @@ class Batcher:
             # The host's clock, and a processor that others share, are noisier than a GPU.
             noisy = self._device.capabilities.software or not self.timestamps
             self._trials[self.repeats] = RepeatTrials(
-                margin=1.3 if noisy else 1.1,
+                margin=1.5 if noisy else 1.1,
                 resolution=self._timer.resolution(self.timestamps) + _LAUNCH_JITTER,
                 overhead=self._timer.overhead(self.timestamps),
             )

@@ -44,8 +44,8 @@ class RepeatTrials:
 
     @property
     def _repeats_seem_longer(self) -> bool:
-        first = statistics.median(self.first)
-        return self._exceeds(min(self.in_batch + self.late), first)
+        # A long run is interrupted more often than a short one, so this asks for more evidence.
+        return self._exceeds(min(self.in_batch + self.late), max(self.first))
 
     def _exceeds(self, longer: float, shorter: float) -> bool:
         return longer > self.margin * shorter + self.resolution
