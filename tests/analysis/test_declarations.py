@@ -66,6 +66,15 @@ def test_a_plug_in_adds_a_headline_and_a_probe():
     assert analysis.headline_benchmarks()[-1] == "popcount"
 
 
+def test_a_probe_that_raises_is_reported_and_costs_only_its_own_line():
+    declare(Probe("Broken", ["kernel"], lambda r: 1 / 0), Probe("Fine", ["kernel"], lambda r: "ok"))
+    with pytest.warns(UserWarning, match="(?s)the probe 'Broken' failed.*ZeroDivisionError"):
+        assert [finding.text for finding in analysis.portrait(run(result()))] == [
+            "not visible",
+            "ok",
+        ]
+
+
 def test_the_collection_comes_first_even_if_it_loads_last():
     script = (
         "from uwgpu.catalog import declarations as d, registry\n"

@@ -197,6 +197,7 @@ ODD_VALUES = st.one_of(
 )
 
 
+@pytest.mark.filterwarnings("error:the probe")
 @given(st.data())
 def test_an_uploaded_run_cannot_break_it_or_put_words_in_it(h100, data):
     index = st.integers(0, len(h100.results) - 1)

@@ -1,10 +1,13 @@
 """Probes: benchmarks whose curves tell something of a device's architecture."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from uwgpu_api_types import Result, Run, Value
+
+from ..errors import explain
 
 NOT_VISIBLE = "not visible"
 
@@ -33,7 +36,11 @@ class Probe:
     read: Callable[[Run], str | Sequence[Finding] | None]
 
     def findings(self, run: Run) -> list[Finding]:
-        found = self.read(run) or NOT_VISIBLE
+        try:
+            found = self.read(run) or NOT_VISIBLE
+        except Exception as error:  # A plug-in's mistake must not cost a run its report.
+            warnings.warn(f"the probe {self.name!r} failed: {explain(error)}", stacklevel=1)
+            found = NOT_VISIBLE
         return [Finding(self.name, found)] if isinstance(found, str) else list(found)
 
 

@@ -16,7 +16,8 @@ from .vega import vega_lite_spec
 
 _Runs: TypeAlias = Mapping[str, Mapping[str, list[Result]]]
 
-_UNKNOWN = BenchmarkInfo(group="custom", byte_axes=["size"])
+# Not validated, as building the validator would slow the start of every page and command.
+_UNKNOWN = BenchmarkInfo.model_construct(group="custom", byte_axes=["size"])
 _TITLES: dict[Unit, str] = {
     "B/s": "Bandwidth",
     "FLOP/s": "Floating-point operations",
