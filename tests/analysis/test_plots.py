@@ -263,4 +263,4 @@ def test_a_cold_value_shares_no_line_with_a_warm_one():
     assert [mark.series for mark in chart.figure.marks] == ["warm", "warm", "cold", "cold"]
     assert "2 from buffers that may be cached" in chart.figure.notes
     assert chart.figure.reading(chart.figure.marks[0]) == "1.00 MB/s (cold: 500 kB/s)"
-    assert headlines(run(*results))[0].source == "n=1 (cached, cold: 500 kB/s)"
+    assert headlines(run(*results))[0].source == "n=1 (cached; cold: 500 kB/s)"

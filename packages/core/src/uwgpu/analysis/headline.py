@@ -62,6 +62,6 @@ def _headline(run: Run, name: str, results: Sequence[Result]) -> Headline:
     words = [describe_point(run, best.model_copy(update={"resolved": sizes}))]
     if best.benchmark != name:
         words.insert(0, best.benchmark)
-    if warnings := list(filter(None, [*caveats(best), other_cache_figure(best)])):
-        words.append(f"({', '.join(warnings)})")
+    if remarks := "; ".join(filter(None, [", ".join(caveats(best)), other_cache_figure(best)])):
+        words.append(f"({remarks})")
     return Headline(name, best, one_line(" ".join(words).strip()))
