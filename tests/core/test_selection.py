@@ -97,7 +97,7 @@ def test_other_commas_and_zeros_stay_as_they_are():
 @pytest.mark.parametrize("first_line", ["", "# µ\n"])
 def test_a_kernel_that_is_not_utf_8_is_named(tmp_path, encoding, first_line):
     (tmp_path / "own.py").write_text(first_line + FILE, encoding=encoding)
-    with pytest.raises(UsageError, match=r"^cannot read \S+own.py: it is not UTF-8; save it"):
+    with pytest.raises(UsageError, match=r"^cannot read \S+own.py: it is not UTF-8"):
         select([tmp_path / "own.py"])
 
 
@@ -214,3 +214,9 @@ def test_another_spelling_of_a_usual_unit_is_refused(unit, usual):
 def test_a_unit_is_a_word_a_second(unit):
     with pytest.raises(UsageError, match="is no unit"):
         uwgpu.Benchmark(lambda device: [], "own", unit, {})
+
+
+def test_a_kernel_with_a_nul_character_is_named(tmp_path):
+    (tmp_path / "own.py").write_text(FILE.replace("µ", "u"), encoding="utf-16-le")
+    with pytest.raises(UsageError, match=r"own\.py: it is not UTF-8 text"):
+        select([tmp_path / "own.py"])

@@ -134,6 +134,8 @@ def load_file(path: str | Path) -> list[Benchmark]:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except (UnicodeDecodeError, SyntaxError):  # The latter, for such bytes in the first two lines.
         raise UsageError(f"cannot read {path}: it is not UTF-8; save it as UTF-8") from None
+    if "\0" in source:  # Python's own complaint about it names no file.
+        raise UsageError(f"cannot read {path}: it is not UTF-8 text, as it holds a NUL character")
     module = ModuleType(f"uwgpu_file_{hashlib.sha256(bytes(file)).hexdigest()[:12]}")
     module.__file__ = str(file)
     sys.modules[module.__name__] = module
