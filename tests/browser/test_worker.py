@@ -33,7 +33,7 @@ from uwgpu.page.calls import call
 @call
 async def detect_with(owner, name, value):
     from pyodide.ffi import jsnull, to_js
-    from uwgpu.backends.browser_adapters import detect
+    from uwgpu.backends.browser.adapters import detect
 
     target = {"global": js.self, "navigator": js.navigator, "gpu": js.navigator.gpu}[owner]
     given = js.Promise.resolve.bind(js.Promise, jsnull) if value == "resolves to null" else value

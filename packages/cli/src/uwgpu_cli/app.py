@@ -18,6 +18,7 @@ COMMANDS = {
     "show": ("catalog", "show", "Show a benchmark's axes, counting rule and WGSL."),
     "run": ("run", "run", "Measure benchmarks, and check their output."),
     "compare": ("compare", "compare", "Say what is faster or slower in one run than in another."),
+    "gate": ("gate", "gate", "Fail if the working tree is wrong, or slower than a git revision."),
     "report": ("report", "report", "Write runs as HTML, SVG, PNG, CSV or Markdown."),
     "submit": ("submit", "submit", "Upload a saved run to a server."),
 }

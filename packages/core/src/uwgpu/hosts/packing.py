@@ -148,7 +148,7 @@ class _SourcePickler(_Pickler):
                 needed.update(references.needed_by_text(source, folder / script.name))
         for module in self.imported:
             file = Path(getattr(module, "__file__", None) or "")
-            if module.__name__.partition(".")[0] in PACKAGES or _is_installed(file):
+            if module.__name__.partition(".")[0] in PACKAGES or is_library(file):
                 continue
             for folder in filter(file.is_relative_to, _own_import_path()):
                 needed.update(references.needed_by([file], folder))
@@ -164,7 +164,8 @@ def _words_of(code: CodeType) -> set[object]:
     return words
 
 
-def _is_installed(path: Path) -> bool:
+def is_library(path: Path) -> bool:
+    """Whether a path is in the standard library or among the installed packages."""
     folders = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
     return any(path.is_relative_to(folder) for folder in folders)
 
@@ -172,7 +173,7 @@ def _is_installed(path: Path) -> bool:
 def _own_import_path() -> list[Path]:
     """The folders from which the user's own modules come."""
     folders = [Path(folder).absolute() for folder in sys.path]
-    return [folder for folder in folders if folder.is_dir() and not _is_installed(folder)]
+    return [folder for folder in folders if folder.is_dir() and not is_library(folder)]
 
 
 def _in_pyodide(path: Path) -> str:

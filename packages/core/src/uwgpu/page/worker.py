@@ -21,7 +21,6 @@ from ..errors import UsageError
 from ..measurement.events import Event
 from ..measurement.kept_session import KeptSession
 from ..measurement.session import Session
-from ..quantities import format_bytes
 from ..results import Collector
 from .calls import call, unloaded
 from .live import Table, describe_device, rows_of
@@ -184,9 +183,9 @@ def upload_request() -> dict[str, Any]:
 
     shared = current_run()
     secret = _state.secrets.setdefault(shared.id, http.new_secret())
-    request = http.upload_request(shared, secret)
-    body = (request.body or "").encode()
-    if len(body) > http.MAX_BODY_BYTES:
-        raise UsageError(f"a server takes at most {format_bytes(http.MAX_BODY_BYTES)} of one run")
-    http.Upload.model_validate_json(body)
+    try:
+        request = http.upload_request(shared, secret)
+    except http.NotShareable as error:
+        raise UsageError(str(error)) from None
+    http.Upload.model_validate_json(request.body or "")
     return {"id": shared.id, "secret": secret, "request": request}
