@@ -1,18 +1,26 @@
-"""How often `compare --fail-over 2` cries wolf, and how often it catches a 5% slowdown.
+"""How often `uwgpu gate` catches a small slowdown, how often it cries wolf, and how long it takes.
 
-Each trial repeats the latest unchanged run twice with `pin`: as it is, and with a kernel that takes
-5% more steps for the same counted work. Both are compared with that run.
+    python perf/gate.py [--trials 20] [--seconds 170] [--slower 3] [OPTIONS OF uwgpu gate]
+
+Each trial runs the command twice in a new repository: on the committed kernel, and on one that
+takes a few percent more steps for the same counted work. It needs git.
 """
 
 import argparse
+import os
+import re
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
-from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
 
+KERNEL = '''
 import numpy as np
 
 import uwgpu
-from uwgpu.analysis import compare, describe_platform
 
 TRIPS, UNROLL, ODD = 100, 20, 0x2C1B3C6D
 WGSL = """
@@ -30,59 +38,90 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 """.replace("STEPS", f"x = (x ^ (x >> 15u)) * {ODD}u;" * UNROLL)
 
 
-def kernel(trips: int) -> uwgpu.Benchmark:
-    def expected(_: object, index: np.ndarray) -> np.ndarray:
-        x = (index + 1).astype(np.uint32)
-        for _ in range(trips * UNROLL):
-            x = (x ^ (x >> 15)) * np.uint32(ODD)
-        return x
+def expected(_, index):
+    x = (index + 1).astype(np.uint32)
+    for _ in range((TRIPS + EXTRA_TRIPS) * UNROLL):
+        x = (x ^ (x >> 15)) * np.uint32(ODD)
+    return x
 
-    @uwgpu.benchmark("gate", unit="OP/s", axes={"threads": uwgpu.Auto(1024, 2**23)})
-    def chain(device: uwgpu.Capabilities, threads: int) -> uwgpu.Workload:
-        hashes = uwgpu.Output("u32", threads)
-        return uwgpu.Workload(
-            uwgpu.Dispatch(WGSL, [hashes, trips], threads // 256),
-            amount=3 * threads * TRIPS * UNROLL,
-            check=uwgpu.Expect(hashes, expected, at=uwgpu.spread(threads, 16, 2)),
-        )
 
-    return chain
+@uwgpu.benchmark(unit="OP/s", axes={"threads": uwgpu.Auto(1024, 2**23)})
+def chain(device, threads):
+    hashes = uwgpu.Output("u32", threads)
+    return uwgpu.Workload(
+        uwgpu.Dispatch(WGSL, [hashes, TRIPS + EXTRA_TRIPS], threads // 256),
+        amount=3 * threads * TRIPS * UNROLL,
+        check=uwgpu.Expect(hashes, expected, at=uwgpu.spread(threads, 16, 2)),
+    )
+'''
+
+
+class Outcome(NamedTuple):
+    failed: bool
+    ratio: float
+    seconds: float
+    output: str
+
+
+def write_kernel(folder: Path, percent_slower: int) -> None:
+    (folder / "chain.py").write_text(KERNEL.replace("EXTRA_TRIPS", str(percent_slower)))
+
+
+def make_repository(folder: Path) -> None:
+    write_kernel(folder, 0)
+    author = "-c", "user.name=perf", "-c", "user.email=perf@example.invalid"
+    for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Base"]):
+        subprocess.run(["git", *author, *command], cwd=folder, check=True, capture_output=True)
+
+
+def gate(folder: Path, percent_slower: int, options: list[str]) -> Outcome:
+    write_kernel(folder, percent_slower)
+    command = [sys.executable, "-m", "uwgpu_cli", "gate", "HEAD", "chain.py", *options]
+    paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join(str(Path(p).resolve()) for p in paths)}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # An installation has its bytecode.
+    began = time.perf_counter()
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
+    seconds = time.perf_counter() - began
+    ratio = re.search(r"([\d.]+)x \(", done.stdout)
+    if done.returncode not in (0, 1) or not ratio:
+        sys.exit(f"the gate gave no ratio:\n{done.stdout}{done.stderr}")
+    return Outcome(done.returncode == 1, float(ratio[1]), seconds, done.stdout)
+
+
+def summary(values: list[float], digits: int) -> str:
+    return ", ".join(f"{pick(values):.{digits}f}" for pick in (min, statistics.median, max))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0], allow_abbrev=False)
     parser.add_argument("--trials", type=int, default=20)
-    parser.add_argument("--samples", type=int, help="exactly this many; by default, as `run` does")
-    parser.add_argument("--adapter")
-    parser.add_argument("--seconds", type=float, default=24, help="start no trial after this")
-    given = parser.parse_args()
+    parser.add_argument("--seconds", type=float, default=170, help="start no trial after this")
+    parser.add_argument("--slower", type=int, default=3, help="the planted slowdown, in percent")
+    given, options = parser.parse_known_args()
 
     started = time.perf_counter()
-    kernels = {"5% slower": kernel(TRIPS * 105 // 100), "unchanged": kernel(TRIPS)}
-    base = uwgpu.run(kernels["unchanged"], adapter=given.adapter, samples=given.samples)
-    print(f"{describe_platform(base.platform)}: {uwgpu.format_value(base.best().value, 'OP/s')}")
-    outcomes = {name: [] for name in reversed(kernels)}
-    for _ in range(given.trials):
-        if time.perf_counter() - started > given.seconds:
-            break
-        for name, benchmark in kernels.items():
-            new = uwgpu.run(benchmark, pin=base, adapter=given.adapter)
-            if not new.results[0].value:
-                raise SystemExit(str(new))
-            outcomes[name].append(compare(base, new, fail_over=2))
-        base = new
+    unchanged: list[Outcome] = []
+    slower: list[Outcome] = []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        make_repository(folder)
+        for trial in range(given.trials):
+            unchanged.append(gate(folder, 0, options))
+            slower.append(gate(folder, given.slower, options))
+            if trial == 0:
+                print(slower[0].output, flush=True)
+            if time.perf_counter() - started > given.seconds:
+                break
 
-    print("| kernel | gate failed | faster | slower | same | unclear | ratio: min, median, max |")
-    print("|---|---|---|---|---|---|---|")
-    for name, comparisons in outcomes.items():
-        failed = sum(bool(comparison.failures) for comparison in comparisons)
-        counts = Counter(comparison.pairs[0].verdict for comparison in comparisons)
-        verdicts = " | ".join(str(counts[v]) for v in ("faster", "slower", "same", "unclear"))
-        ratios = [comparison.pairs[0].ratio.best for comparison in comparisons] or [np.nan]
-        spread = ", ".join(f"{pick(ratios):.3f}" for pick in (min, statistics.median, max))
-        print(f"| {name} | {failed} of {len(comparisons)} | {verdicts} | {spread} |")
-    samples = len(base.results[0].samples) + len(base.results[0].throttled_samples)
-    print(f"{samples} samples a run; {time.perf_counter() - started:.1f} s in all")
+    print("| kernel | gate failed | ratio: min, median, max | seconds: min, median, max |")
+    print("|---|---|---|---|")
+    for label, outcomes in (("unchanged", unchanged), (f"{given.slower}% slower", slower)):
+        failed = sum(outcome.failed for outcome in outcomes)
+        ratios = summary([outcome.ratio for outcome in outcomes], 3)
+        seconds = summary([outcome.seconds for outcome in outcomes], 1)
+        print(f"| {label} | {failed} of {len(outcomes)} | {ratios} | {seconds} |")
+    print(f"{time.perf_counter() - started:.0f} s in all")
 
 
 if __name__ == "__main__":

@@ -71,7 +71,8 @@ def test_each_fault_marks_its_own_result_and_the_run_goes_on(name, capsys):
     assert "printed by the benchmark" in capsys.readouterr().err
     opened = [event.platform for event in stream if event.kind == "opened"]
     assert len(opened) == 3
-    assert opened[0].limits == DEFAULT_LIMITS
+    # Firefox has no immediates.
+    assert {**opened[0].limits, "maxImmediateSize": 64} == DEFAULT_LIMITS
 
 
 def test_references_at_the_largest_sizes_are_those_of_a_native_run(capsys):

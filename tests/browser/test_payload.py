@@ -21,6 +21,10 @@ wgsl = [
     HERE / "../common/math.wgsl",
 ]
 data = np.load(HERE / "data" / "weights.npy"), ".env", "../outside.txt", "link.txt", "data", "key"
+inline = """
+#include "inline.tmpl"
+"""
+ported = preprocess(HERE / "ported.tmpl", include=[HERE.parent / "ggml"])
 if __name__ == "__main__":
     open("token.txt")
 '''
@@ -38,9 +42,14 @@ NEEDED = {
     "kernels/scan_slow.wgsl": "",
     "kernels/data/weights.npy": "",
     "common/math.wgsl": "",
+    "kernels/inline.tmpl": "",
+    "kernels/ported.tmpl": '#include <types.h> // Shared.\n#include ".env"',
+    "ggml/types.h": '  # include "deep/more.tmpl"\r\n',
+    "ggml/deep/more.tmpl": "",
 }
 UNRELATED = [
     "outside.txt",
+    "ggml/unused.tmpl",
     *(f"kernels/{name}" for name in (".env", "secrets.json", "token.txt", "settings.py")),
     *(f"kernels/{name}" for name in ("secrets.py", "key")),
     *(f"kernels/{name}" for name in ("scan_private.wgsl", "data/customers.csv", "tools/keys.py")),

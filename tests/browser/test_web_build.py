@@ -16,6 +16,7 @@ from werkzeug.test import Client
 from werkzeug.wrappers import Response
 
 from support import machine
+from uwgpu.hosts.dawn import build as dawn
 from uwgpu.hosts.web_build import build, libraries
 from uwgpu.hosts.web_build.assets import HEADERS
 
@@ -143,9 +144,10 @@ def test_assets_are_compressed_immutable_and_under_the_policy(cache, tmp_path, a
     assert HEADERS.items() <= dict(answer.headers).items()
 
 
-def test_the_pins_are_exact_and_name_no_registry():
-    lock = json.loads((libraries.PINS / "package-lock.json").read_text())["packages"]
-    wanted = json.loads((libraries.PINS / "package.json").read_text())["dependencies"]
+@pytest.mark.parametrize("pins", [libraries.PINS, dawn.PINS], ids=["web", "dawn"])
+def test_the_pins_are_exact_and_name_no_registry(pins):
+    lock = json.loads((pins / "package-lock.json").read_text())["packages"]
+    wanted = json.loads((pins / "package.json").read_text())["dependencies"]
     assert {name: lock[f"node_modules/{name}"]["version"] for name in wanted} == wanted
     assert all(
         "integrity" in entry and "resolved" not in entry for name, entry in lock.items() if name

@@ -16,7 +16,7 @@ from uwgpu import (
 )
 from uwgpu_cli import saving
 from uwgpu_cli.arguments import read_options, read_params
-from uwgpu_cli.live.floor import Gate
+from uwgpu_cli.live.floor import Floor
 
 
 def benchmark(unit="B/s", **axes):
@@ -102,7 +102,7 @@ def test_a_bad_flag_is_named(name, text):
     ],
 )
 def test_rates(text, unit, limit):
-    assert Gate.parse(text, [benchmark(unit)]) == Gate(limit, unit)
+    assert Floor.parse(text, [benchmark(unit)]) == Floor(limit, unit)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_rates(text, unit, limit):
 )
 def test_bad_rates(text, units):
     with pytest.raises(UsageError, match="--fail-under"):
-        Gate.parse(text, map(benchmark, units))
+        Floor.parse(text, map(benchmark, units))
 
 
 @pytest.mark.parametrize("unit", ["B/s", "s"])
@@ -131,7 +131,7 @@ def test_a_gate_admits_what_is_fast_enough(unit):
         facts = {"unit": unit, "amount": 1, "samples": [seconds], "timer": "gpu"}
         return Result(benchmark="subject", status=status, **facts)
 
-    gate = Gate(1, unit)
+    gate = Floor(1, unit)
     assert [gate.admits(result(seconds)) for seconds in (0.5, 1, 2)] == [True, True, False]
     assert not gate.admits(result(0.5, "skipped"))
 

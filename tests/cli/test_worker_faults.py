@@ -5,12 +5,12 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 from support.cli import COMMAND, NO_DRIVERS, results, uwgpu
+from support.processes import is_running, wait_for
 from uwgpu import Results
 
 KERNELS = Path(__file__).with_name("kernels.py")
@@ -26,18 +26,6 @@ def faults(adapter, tmp_path, monkeypatch):
         *(str(KERNELS), "-p", f"fault={','.join(names)}"),
         *("--adapter", adapter, "--quick", "--wave", "1", "--dispatch-ms", "500"),
     ]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
-    return state.strip()[:1] not in (b"", b"Z")
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """The examples, and the code in the docs, run as a user runs them."""
 
-import os
 import re
 import shlex
 import shutil
@@ -56,35 +55,6 @@ def test_an_engines_shader_runs_in_a_browser(tmp_path):
     run = Results.load(tmp_path / "run.json")
     assert run.platform.host == "browser"
     assert [(r.status, r.params["workgroup"]) for r in run.results] == [("ok", 32), ("ok", 256)]
-
-
-def test_the_gate_passes_an_unchanged_kernel_and_stops_a_slow_or_wrong_one(adapter, tmp_path):
-    kernel = Path(shutil.copy(EXAMPLES / "saxpy.py", tmp_path))
-    author = "-c", "user.name=test", "-c", "user.email=test@example.invalid"
-    for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Base"]):
-        git = [program("git"), *author, *command]
-        subprocess.run(git, cwd=tmp_path, check=True, capture_output=True)
-
-    def gate(*options):
-        # The margin is wide, as the machine may be busy; the planted slowdown is wider still.
-        script = [program("sh"), EXAMPLES / "gate" / "gate.sh", "HEAD", "saxpy.py", "90"]
-        env = {
-            **os.environ,
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        }
-        command = [*script, "--adapter", adapter, "--quick", "--dispatch-ms", "0.5", *options]
-        return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, encoding="utf-8")
-
-    done = gate("-w", "32", "--sweep", "--param=workgroup=128", "--samples", "10")
-    assert done.returncode == 0 and done.stdout.count("| saxpy") == 2, done.stderr
-    fast = "y[i] = a * x[i] + y[i];"
-    slow = "var v = x[i]; for (var k = 0; k < 2000; k++) { v = max(sin(v) - 9.0, x[i]); }"
-    replace(kernel, fast, f"{slow} y[i] = a * v + y[i];")
-    done = gate()
-    assert done.returncode == 1 and "slower" in done.stdout, done.stdout + done.stderr
-    replace(kernel, f"{slow} y[i] = a * v + y[i];", "y[i] = x[i];")
-    done = gate()
-    assert done.returncode == 1 and "wrong" in done.stdout, done.stdout + done.stderr
 
 
 def blocks(page, language=r"\w+"):

@@ -93,10 +93,11 @@ class Environment:
     def install(self, *requirements):
         uv("pip", "install", "--python", self.folder, *requirements)
 
-    def run(self, script, *arguments):
+    def run(self, script, *arguments, env=None):
         scripts = self.folder / ("Scripts" if os.name == "nt" else "bin")
         command = [shutil.which(script, path=scripts), *arguments]
-        return subprocess.check_output(command, cwd=self.folder, encoding="utf-8")
+        env = {**os.environ, "PYTHONPATH": "", **(env or {})}
+        return subprocess.check_output(command, cwd=self.folder, env=env, encoding="utf-8")
 
 
 def member_wheels(clone, folder):
@@ -127,6 +128,23 @@ def test_an_install_works_outside_the_checkout(way, clone, adapter, tmp_path):
     assert result["status"] == "ok"
     assert "Commands:" in environment.run("cli", "--help")
     assert "serve" in environment.run("uwgpu-server", "--help")
+
+
+def test_the_command_line_needs_no_server_to_run_in_a_browser(clone, tmp_path):
+    wheels = member_wheels(clone, tmp_path / "wheels")
+    environment = Environment(tmp_path / "environment")
+    environment.install(*(wheel for wheel in wheels if "web_server" not in wheel.name))
+    listing = "import importlib.metadata as m; print(*(d.name for d in m.distributions()))"
+    installed = set(environment.run("python", "-c", listing).lower().split())
+    assert "uwgpu-cli" in installed
+    assert not installed & {"duckdb", "flask", "pyarrow", "uwgpu-web-server"}
+
+    # With an empty cache, the web build is made with nothing but what the wheels brought.
+    program("npm")
+    env = {"UWGPU_CACHE": str(tmp_path / "cache"), "UWGPU_WEB_BUILD": ""}
+    arguments = "run", "write-bandwidth", "--quick", "--browser", program("chromium"), "--json", "-"
+    run = json.loads(environment.run("uwgpu", *arguments, env=env))
+    assert (run["platform"]["host"], run["results"][0]["status"]) == ("browser", "ok")
 
 
 def test_a_plug_in_package_adds_its_benchmark(clone, adapter, tmp_path):

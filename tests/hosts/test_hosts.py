@@ -13,7 +13,6 @@ import pytest
 
 import uwgpu
 from uwgpu.hosts.definitions import Definitions
-from uwgpu.hosts.packing import pack_for_pyodide
 from uwgpu.hosts.places import Place, open_host
 from uwgpu_api_types import parse_run
 
@@ -130,7 +129,7 @@ def test_a_function_whose_file_was_edited_is_not_sent_as_the_new_text(tmp_path):
     exec(compile(file.read_text(), file, "exec"), names)
     file.write_text("def function(device):\n    return 2\n")
     with pytest.raises(uwgpu.UsageError, match="has changed"):
-        pack_for_pyodide([uwgpu.Benchmark(names["function"], "edited", "s", {})])
+        uwgpu.run(uwgpu.Benchmark(names["function"], "edited", "s", {}), dawn=True)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def program(name):
 def matrix_driver():
     """The Vulkan manifest of a lavapipe that has subgroup matrices, which `.ci/run` installs."""
     manifest = os.environ.get("UWGPU_TEST_MATRIX_DRIVER")
-    return manifest or absent("UWGPU_TEST_MATRIX_DRIVER names no driver with subgroup matrices")
+    return manifest or absent("set UWGPU_TEST_MATRIX_DRIVER to what .ci/matrix-driver prints")
 
 
 def expose_swiftshader():

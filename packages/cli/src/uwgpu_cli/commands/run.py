@@ -28,7 +28,7 @@ from ..arguments import (
 )
 from ..interrupts import interruptible
 from ..live.conclusion import conclude
-from ..live.floor import Gate
+from ..live.floor import Floor
 from ..live.view import View
 from ..streams import prints_aside
 from ..terminal import console
@@ -104,7 +104,7 @@ def run(
             points = selection.pin(baseline, targets)
         else:
             points = selection.select(targets, given, sweep=sweep, quick=options.quick)
-    gate = None if fail_under is None else Gate.parse(fail_under, (p.benchmark for p in points))
+    floor = None if fail_under is None else Floor.parse(fail_under, (p.benchmark for p in points))
 
     progress = console(stderr=True)
     output = progress if to_stdout else console()
@@ -126,7 +126,7 @@ def run(
     measured = collector.run()
     if options.passes and any(result.timer == "cpu" for result in measured.results):
         warnings.warn("results timed by the wall clock have no time for each pass", stacklevel=1)
-    passed = conclude(output, measured, gate)
+    passed = conclude(output, measured, floor)
     kept_at = destination if destination and destination.is_file() else None
     shared = submit is None or upload(measured, submit, kept_at, stderr=to_stdout)
     if not (passed and shared):

@@ -1,4 +1,4 @@
-"""Benchmarks that no file defines, such as a notebook's, as they arrive in a worker.
+"""Users' benchmarks as they arrive in a worker: a notebook's objects, and copies of files.
 
 `hosts/packing.py` makes the parcel. Pyodide is seldom the caller's version of Python and cannot
 run its bytecode, so there a function arrives as its source text and is compiled again.

@@ -1,5 +1,6 @@
 """Where the benchmarks of a run come from, which a worker must know to have them too."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -18,8 +19,8 @@ class Definitions:
     """The worker runs these."""
     objects: Sequence[Benchmark] = ()
     """The caller has defined these, as in a notebook. They are pickled."""
-    folder: Path | None = None
-    """The worker's working directory, if it is not the caller's."""
+    folder: Path = dataclasses.field(default_factory=Path.cwd)
+    """The worker's working directory."""
     import_first: Sequence[Path] = ()
     """Folders in which the worker looks for modules before all others."""
 
@@ -45,7 +46,7 @@ class Definitions:
         """Without the objects that these points do not use, which need not even be picklable."""
         used = {point.benchmark for point in points}
         objects = [benchmark for benchmark in self.objects if benchmark in used]
-        return Definitions(self.files, objects, self.folder, self.import_first)
+        return dataclasses.replace(self, objects=objects)
 
 
 def _is_installed(benchmark: Benchmark) -> bool:

@@ -1,4 +1,4 @@
-"""Packs benchmarks that exist only as objects in this process, for a worker to unpack."""
+"""Packs for a worker the benchmarks that it cannot find by itself."""
 
 import dis
 import io
@@ -14,39 +14,45 @@ from typing import Any
 
 import cloudpickle
 
-from ..catalog import parcel
 from ..catalog.definition import Benchmark
-from ..catalog.parcel import Parcel
+from ..catalog.parcel import Parcel, body_start, functions_at, load_bytecode, make_path, recompile
 from ..errors import UsageError, UwgpuError
 from ..quantities import format_bytes
+from .definitions import Definitions
+from .supervisor import Luggage
 from .web_build import references
 from .web_build.payload import PACKAGES
 
 
-def pack_for_python(benchmarks: Sequence[Benchmark]) -> Parcel:
-    """A parcel for another process of this Python, which sees the same files."""
-    return Parcel(
-        pickled=_Pickler().pack(benchmarks),
-        working_folder=str(Path.cwd()),
+def pack_for_python(definitions: Definitions) -> Luggage:
+    """For another process of this Python, which sees the same files."""
+    parcel = Parcel(
+        pickled=_Pickler().pack(definitions.objects),
+        working_folder=str(definitions.folder),
         import_path=[str(Path(folder).absolute()) for folder in sys.path],
     )
+    return Luggage([str(file) for file in definitions.files], parcel, definitions.objects)
 
 
-def pack_for_pyodide(benchmarks: Sequence[Benchmark]) -> Parcel:
-    """A parcel that also holds the source of the functions, and the files that they refer to."""
+def pack_for_pyodide(definitions: Definitions) -> Luggage:
+    """Also holds the source of the functions, and a copy of each file that they refer to."""
     pickler = _SourcePickler()
-    pickled = pickler.pack(benchmarks)
+    pickled = pickler.pack(definitions.objects)
     if len(pickled) > references.MAX_BYTES:
         raise UsageError(
             f"the benchmark holds more than the {format_bytes(references.MAX_BYTES)} of data "
             "that a browser or Dawn can be sent: generate its inputs with uwgpu.Random"
         )
-    return Parcel(
+    needed = pickler.needed_files()
+    for file in definitions.files:
+        needed.update(references.needed_by([file], file.parent, working_folder=definitions.folder))
+    parcel = Parcel(
         pickled=pickled,
-        working_folder=_in_pyodide(Path.cwd()),
+        working_folder=_in_pyodide(definitions.folder),
         import_path=[_in_pyodide(folder) for folder in _own_import_path()],
-        files={_in_pyodide(file): file.read_bytes() for file in pickler.needed_files()},
+        files={_in_pyodide(file): file.read_bytes() for file in needed},
     )
+    return Luggage([_in_pyodide(file) for file in definitions.files], parcel, definitions.objects)
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -80,7 +86,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, value: object) -> Any:
         if isinstance(value, CodeType):
-            return parcel.load_bytecode, (marshal.dumps(value), self._source_of(value))
+            return load_bytecode, (marshal.dumps(value), self._source_of(value))
         if isinstance(value, ModuleType):
             self._note_module(value.__name__)
         elif isinstance(value, FunctionType | type):
@@ -115,22 +121,20 @@ class _SourcePickler(_Pickler):
 
     def reducer_override(self, value: object) -> Any:
         if isinstance(value, CodeType):
-            return parcel.recompile, self._locate(value)
+            return recompile, self._locate(value)
         if isinstance(value, Path):
             self._paths.add(value.absolute())
             text = _in_pyodide(value) if value.is_absolute() else value.as_posix()
-            return parcel.make_path, (text,)
+            return make_path, (text,)
         return super().reducer_override(value)
 
     def _locate(self, code: CodeType) -> tuple[str, str, str, int, int]:
         """The arguments with which `parcel.recompile` gives this code."""
         filename, name, line = code.co_filename, code.co_name, code.co_firstlineno
         source = self._source_of(code)
-        candidates = parcel.functions_at(source, filename, name, line)
+        candidates = functions_at(source, filename, name, line)
         for position, candidate in enumerate(candidates):
-            in_place = len(candidates) == 1 or parcel.body_start(candidate) == parcel.body_start(
-                code
-            )
+            in_place = len(candidates) == 1 or body_start(candidate) == body_start(code)
             if in_place and _words_of(candidate) <= _words_of(code):
                 return source, filename, name, line, position
         raise UsageError(

@@ -43,8 +43,12 @@ class Place:
             raise UsageError("a timeout needs a process that can be ended: add isolated=True")
 
     @property
+    def is_on_wgpu(self) -> bool:
+        return self.browser is None and not self.dawn
+
+    @property
     def is_in_process(self) -> bool:
-        return self.browser is None and not self.dawn and not self.isolated
+        return self.is_on_wgpu and not self.isolated
 
     def check(self, options: Options) -> None:
         """Refuses at once what this place cannot do."""
@@ -71,7 +75,7 @@ def open_host(
         from .in_process import InProcess
 
         return InProcess()
-    if place.browser is None and not place.dawn:
+    if place.is_on_wgpu:
         return _on_wgpu(place, definitions, on_print, started)
     return _under_pyodide(place, definitions, on_print)
 
@@ -82,33 +86,30 @@ def _on_wgpu(
     on_print: OnPrint,
     started: "subprocess.Popen[bytes] | None",
 ) -> Host:
-    parcel = None
+    luggage = Luggage([str(file) for file in definitions.files])
     if definitions.objects:
         from .packing import pack_for_python
 
-        parcel = pack_for_python(definitions.objects)
+        luggage = pack_for_python(definitions)
     unused = [started] if started else []
-    folder = str(definitions.folder) if definitions.folder else None
-    import_first = [str(path) for path in definitions.import_first]
 
     def start() -> Worker:
-        process = unused.pop() if unused else launch.start(folder, import_first)
+        if unused:
+            process = unused.pop()
+        else:
+            process = launch.start(definitions.folder, definitions.import_first)
         return ProcessWorker(process, "the worker process", on_print)
 
-    luggage = Luggage([str(file) for file in definitions.files], parcel, definitions.objects)
     return Supervisor(start, luggage, place.timeout or _TIMEOUT, on_print)
 
 
 def _under_pyodide(place: Place, definitions: Definitions, on_print: OnPrint) -> Host:
+    from .packing import pack_for_pyodide
     from .web_build.payload import Payload
 
-    # The files travel in the payload, and the worker runs them as it starts.
-    payload, luggage = Payload.of(definitions.files), Luggage()
+    payload, luggage = Payload.of(), pack_for_pyodide(definitions)
     if definitions.objects:
-        from .packing import pack_for_pyodide
-
         payload = payload.with_package("cloudpickle")
-        luggage = Luggage(parcel=pack_for_pyodide(definitions.objects), packed=definitions.objects)
     timeout = place.timeout or _PYODIDE_TIMEOUT
     if place.browser is None:
         from .dawn.worker import start_dawn

@@ -41,11 +41,15 @@ def start(modules: list[str], files: list[str]) -> None:
         try:
             registry.load_file(file)
         except UsageError as error:
-            # The built-in benchmarks must still run.
-            unloaded.append(
-                f"{error} (in the browser, which has only the standard library, NumPy and "
-                "pydantic, and the files that a benchmark imports or names in its strings)"
-            )
+            unloaded.append(explain_loading(error))  # The built-in benchmarks must still run.
+
+
+def explain_loading(error: UsageError) -> str:
+    """Why a user's benchmark, which loads natively, may not load here."""
+    return (
+        f"{error} (in a browser or on Dawn, which have only the standard library, NumPy and "
+        "pydantic, and the files that a benchmark imports or names in its strings)"
+    )
 
 
 async def dispatch(name: str, arguments: str, data: Any, emit: Callable[[str], None]) -> str:

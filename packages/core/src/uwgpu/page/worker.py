@@ -9,20 +9,21 @@ from uuid import UUID
 
 import js
 
-import uwgpu
 from uwgpu_api_types import Run, parse_run
 
 from ..backends.browser import adapters as browser_adapters
 from ..backends.browser.adapters import Opener, open_browser
-from ..backends.browser.clock import PageClock
+from ..catalog import registry
 from ..catalog.plan import Plan, PlanLoader
-from ..catalog.selection import Point
+from ..catalog.selection import Point, select
 from ..errors import UsageError
 from ..measurement.events import Event
 from ..measurement.kept_session import KeptSession
-from ..measurement.session import Session
+from ..measurement.session import Session, measure
+from ..options import Options
 from ..results import Collector
-from .calls import call, unloaded
+from .calls import call, explain_loading, unloaded
+from .clock import PageClock
 from .live import Table, describe_device, rows_of
 
 
@@ -47,7 +48,7 @@ def current_run() -> Run:
     return _state.run
 
 
-def _new_session(options: uwgpu.Options) -> Session:
+def _new_session(options: Options) -> Session:
     if hasattr(js, "dawn"):  # This is Node, and no browser.
         from ..backends.browser.dawn import open_dawn
 
@@ -58,13 +59,13 @@ def _new_session(options: uwgpu.Options) -> Session:
 _state = _State()
 
 
-async def _measure(points: Sequence[Point], options: uwgpu.Options) -> AsyncGenerator[Event, None]:
+async def _measure(points: Sequence[Point], options: Options) -> AsyncGenerator[Event, None]:
     """Measures on a device of its own, and makes the outcome the current run."""
     if _state.measuring:
         raise UsageError("a run is under way already")
     collector = Collector(points)
     _state.measuring, _state.run = asyncio.current_task(), None
-    stream = uwgpu.measure(points, Opener(open_browser), options, _state.clock)
+    stream = measure(points, Opener(open_browser), options, _state.clock)
     try:
         async with aclosing(stream):
             async for event in stream:
@@ -89,14 +90,14 @@ async def run(
     **options: object,
 ) -> AsyncGenerator[dict[str, Any], None]:
     """Measures what `names` selects, and the default suite's share of `groups`."""
-    settings = uwgpu.Options.of(**options)
+    settings = Options.of(**options)
     if any(name.lower().endswith(".py") for name in names):
         raise UsageError("a page runs benchmarks by name, not files")
-    if unloaded and not set(names) <= uwgpu.benchmarks().keys():
+    if unloaded and not set(names) <= registry.benchmarks().keys():
         raise UsageError(unloaded[0])
-    suite = [b for b in uwgpu.benchmarks().values() if b.group in groups and b.in_default_suite]
+    suite = [b for b in registry.benchmarks().values() if b.group in groups and b.in_default_suite]
     whole = [group for group in groups if all(b.group != group for b in suite)]
-    points = uwgpu.select([*suite, *whole, *names], params, sweep=sweep, quick=settings.quick)
+    points = select([*suite, *whole, *names], params, sweep=sweep, quick=settings.quick)
     table = Table(points)
     yield {"kind": "planned", "rows": table.rows}
     async with aclosing(_measure(points, settings)) as stream:
@@ -108,10 +109,11 @@ async def run(
 @call
 async def run_plan(plan: str) -> AsyncGenerator[str, None]:
     """Measures a `Plan`. Plan and events stay text, as JavaScript would turn 1.0 into 1."""
-    if unloaded:
-        raise UsageError(unloaded[0])
     planned = Plan.model_validate_json(plan)
-    points = _state.loader.load(planned)
+    try:
+        points = _state.loader.load(planned)
+    except UsageError as error:
+        raise UsageError(explain_loading(error)) from None
     async with aclosing(_state.session.measure(points, planned.options)) as stream:
         async for event in stream:
             yield event.model_dump_json()

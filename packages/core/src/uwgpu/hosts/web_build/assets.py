@@ -31,14 +31,26 @@ _TYPES = {
     ".mjs": "text/javascript; charset=utf-8",
     ".png": "image/png",
     ".svg": "image/svg+xml",
+    ".txt": "text/plain; charset=utf-8",
     ".wasm": "application/wasm",
+    ".woff2": "font/woff2",
 }
+# An Accept-Encoding header that names gzip, and does not refuse it with a quality of 0.
 _GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))")
 
 
 def _read_folder(folder: Path) -> dict[str, bytes]:
     files = (file for file in folder.rglob("[!.]*") if file.is_file())
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+
+def _read_build(built: Path) -> dict[str, dict[str, bytes]]:
+    """The compressed libraries, by their group and their name."""
+    groups: dict[str, dict[str, bytes]] = {}
+    for file in libraries.FILES:
+        group, name = file.split("/")
+        groups.setdefault(group, {})[name] = (built / f"{file}.gz").read_bytes()
+    return groups
 
 
 class Assets:
@@ -50,10 +62,7 @@ class Assets:
         self._payload = payload
         self._gzipped: dict[str, bytes] = {}
         self._pages: dict[str, str] = {}
-        groups: dict[str, dict[str, bytes]] = {}
-        for file in libraries.FILES if built else ():
-            group, name = file.split("/")
-            groups.setdefault(group, {})[name] = Path(built or "", f"{file}.gz").read_bytes()
+        groups = _read_build(built) if built else {}
         self._libraries = {group: self._add(group, files) for group, files in groups.items()}
 
     def add_pages(

@@ -10,11 +10,14 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 STDIN, STDOUT, STDERR = 0, 1, 2
 
 
-def start(folder: str | None = None, import_first: Sequence[str] = ()) -> "subprocess.Popen[bytes]":
+def start(
+    folder: Path | None = None, import_first: Sequence[Path] = ()
+) -> "subprocess.Popen[bytes]":
     """A worker that runs in `folder`, and looks for modules in `import_first` before all else."""
     # With -P, a file beside this one cannot stand in for a library.
     return subprocess.Popen(

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from ...measurement.clock import Clock
+from ..measurement.clock import Clock
 
 
 class PageClock(Clock):

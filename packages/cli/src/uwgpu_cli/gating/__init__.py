@@ -1,0 +1,1 @@
+"""Measures a git revision and the working tree in turns, for `uwgpu gate`."""
