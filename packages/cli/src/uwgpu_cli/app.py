@@ -48,6 +48,7 @@ def _measures_on_wgpu(words: list[str]) -> bool:
 
 
 def _invoke(chosen: str, worker: "subprocess.Popen[bytes] | None") -> int:
+    """Runs the chosen command, which finds the worker in its context, and gives the exit code."""
     gc.disable()  # Imports make much that lasts and little garbage.
     import typer
 
@@ -72,7 +73,7 @@ def _invoke(chosen: str, worker: "subprocess.Popen[bytes] | None") -> int:
     gc.freeze()
     gc.enable()
     try:
-        arguments = None if chosen in sys.argv[1:] else [chosen]
+        arguments = None if sys.argv[1:] else ["--help"]  # With None, Typer reads them itself.
         return app(arguments, prog_name="uwgpu", standalone_mode=False, obj=worker) or 0
     except typer.TyperException as error:
         _complain("error", error.format_message())

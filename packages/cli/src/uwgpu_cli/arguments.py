@@ -62,20 +62,26 @@ _METAVARS = {"adapter": "TEXT|INDEX", "memory": "SIZE"}
 
 def read_params(params: Sequence[str] | None, workgroups: Sequence[str] | None) -> dict[str, Any]:
     """`-p` and `-w` as `uwgpu.select` takes them."""
-    spelled: dict[str, str] = {}
+    # All the values of a name are gathered under the user's first spelling of it.
+    spellings: dict[str, str] = {}
     given: dict[str, list[str]] = {}
     for param in params or ():
         name, equals, values = (part.strip() for part in param.partition("="))
         if not (name and equals and values):
             raise UsageError(f"-p takes NAME=VALUES, such as size=64MiB, not {param[:80]!r}")
-        given.setdefault(spelled.setdefault(fold_name(name), name), []).append(values)
+        name = spellings.setdefault(fold_name(name), name)
+        given.setdefault(name, []).append(values)
     read: dict[str, Any] = {name: ",".join(values) for name, values in given.items()}
-    name = spelled.get("workgroup", "workgroup")
-    shapes = [*given.get(name, ()), *(workgroups or ())]
-    if workgroups or len(shapes) > 1:
-        # A comma parts the sides of one shape, unless an x does that: 8x8,16x16 is two shapes.
-        read[name] = [s for t in shapes for s in (t.split(",") if "x" in t.lower() else [t])]
+    workgroup = spellings.get("workgroup", "workgroup")
+    texts = [*given.get(workgroup, ()), *(workgroups or ())]
+    if workgroups or len(texts) > 1:
+        read[workgroup] = [shape for text in texts for shape in _shapes(text)]
     return read
+
+
+def _shapes(text: str) -> list[str]:
+    """A comma parts the sides of one shape, unless an x does that: 8x8,16x16 is two shapes."""
+    return text.split(",") if "x" in text.lower() else [text]
 
 
 def read_number(text: str) -> Fraction:
@@ -87,20 +93,23 @@ def read_number(text: str) -> Fraction:
 
 def _is_number(name: str) -> bool:
     kind = Options.model_fields[name].annotation
-    return bool({int, float} & {kind, *get_args(kind)})
+    return any(member in (int, float) for member in (kind, *get_args(kind)))
 
 
 def _flag(name: str) -> inspect.Parameter:
+    """The parameter from which Typer makes an option's flag. Unless it is given, it is None."""
     field = Options.model_fields[name]
-    is_switch = field.annotation is bool
-    choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
-    default = "" if is_switch or field.default is None else f" Default: {field.default}."
-    option = typer.Option(
-        f"--{name.replace('_', '-')}",
-        help=f"{field.description}{default}",
-        metavar=None if is_switch else "|".join(choices) or _METAVARS.get(name, "N"),
-    )
-    kind = Annotated[bool | None, option] if is_switch else Annotated[str | None, option]
+    flag, text = f"--{name.replace('_', '-')}", field.description
+    kind: object
+    if field.annotation is bool:
+        kind = Annotated[bool | None, typer.Option(flag, help=text)]
+    else:
+        if field.default is not None:
+            text = f"{text} Default: {field.default}."
+        metavar = _METAVARS.get(name, "N")
+        if get_origin(field.annotation) is Literal:
+            metavar = "|".join(get_args(field.annotation))
+        kind = Annotated[str | None, typer.Option(flag, help=text, metavar=metavar)]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
 
 

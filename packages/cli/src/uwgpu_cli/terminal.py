@@ -19,12 +19,12 @@ def console(*, stderr: bool = False) -> "Console":
     """Reads no markup, and breaks no line when its output is piped."""
     from rich.console import Console  # `list` does without it, and is a tenth quicker.
 
-    class Steady(Console):
+    class PipeTolerantConsole(Console):
         def on_broken_pipe(self) -> None:
             """After `| head` has had enough, a run still ends, is saved and gives its verdict."""
             self.quiet = True
             os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
-    made = Steady(stderr=stderr, markup=False, emoji=False, highlight=False)
+    made = PipeTolerantConsole(stderr=stderr, markup=False, emoji=False, highlight=False)
     made.soft_wrap = not made.is_terminal
     return made

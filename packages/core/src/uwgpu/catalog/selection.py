@@ -32,6 +32,7 @@ class Point:
     pinned: Mapping[str, Value] = field(default_factory=dict)
     """An earlier result's `resolved`: its sizes and its choice of candidate are reused."""
     samples: int | None = None
+    """Exactly this many are taken, unless the options fix a number."""
 
     def __post_init__(self) -> None:
         # Found now, a bad declaration costs nothing. Found at the end, it would cost the run.
@@ -88,12 +89,17 @@ def resolve(target: Target) -> list[Benchmark]:
     if folded == "all":
         return list(known.values())
     if any(mark in target for mark in "*?["):
-        pattern = target.lower().replace("_", "-")
-        if found := [b for n, b in known.items() if fnmatch.fnmatch(n.replace("_", "-"), pattern)]:
-            return found
-        raise UsageError(f"no benchmark matches {target!r}")
-    group = [b for b in known.values() if fold_name(b.group) == folded]
+        return _matching(target, known.values())
+    group = [benchmark for benchmark in known.values() if fold_name(benchmark.group) == folded]
     return group if group and target not in known else [registry.find(target)]
+
+
+def _matching(glob: str, benchmarks: Iterable[Benchmark]) -> list[Benchmark]:
+    pattern = glob.lower().replace("_", "-")
+    found = [b for b in benchmarks if fnmatch.fnmatch(b.name.replace("_", "-"), pattern)]
+    if not found:
+        raise UsageError(f"no benchmark matches {glob!r}")
+    return found
 
 
 def select(
@@ -131,15 +137,18 @@ def select(
 def _grid(
     benchmark: Benchmark, given: Mapping[str, object], sweep: bool, quick: bool
 ) -> dict[str, list[Value]]:
+    """The values of each axis: those given, or its declared grid, or its default."""
     grid = {}
     for name, axis in benchmark.axes.items():
-        if fold_name(name) not in given:
-            grid[name] = (axis.quick if quick else axis.sweep) if sweep else [axis.default]
-            continue
-        try:
-            grid[name] = axis.parse_all(given[fold_name(name)])
-        except UsageError as error:
-            raise UsageError(f"{name} of {benchmark.name}: {error}") from None
+        if fold_name(name) in given:
+            try:
+                grid[name] = axis.parse_all(given[fold_name(name)])
+            except UsageError as error:
+                raise UsageError(f"{name} of {benchmark.name}: {error}") from None
+        elif sweep:
+            grid[name] = axis.quick if quick else axis.sweep
+        else:
+            grid[name] = [axis.default]
     return grid
 
 
@@ -167,6 +176,7 @@ def _points(
     sweep: int,
     room: int,
 ) -> list[Point]:
+    """The combinations of a grid that the constraint allows. `room` is the most there may be."""
     if math.prod(map(len, grid.values())) > room:
         raise UsageError(f"that is more than the {MAX_RESULTS:,} points that one run may hold")
     every = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]

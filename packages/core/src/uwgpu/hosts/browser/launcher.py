@@ -11,27 +11,39 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ...errors import UsageError, unknown
 
-# For each: its names on PATH, its macOS application, and its place under Windows' program folders.
+
+class _Installation(NamedTuple):
+    """Where a browser is found on each system."""
+
+    commands: tuple[str, ...]
+    """Its names on PATH."""
+    on_macos: str
+    """Within a folder of applications."""
+    on_windows: str
+    """Within a folder of programs."""
+
+
 _KNOWN = {
-    "chromium": (
+    "chromium": _Installation(
         ("chromium", "chromium-browser", "chromium-headless-shell"),
         "Chromium.app/Contents/MacOS/Chromium",
         "Chromium/Application/chrome.exe",
     ),
-    "chrome": (
+    "chrome": _Installation(
         ("google-chrome", "google-chrome-stable", "chrome"),
         "Google Chrome.app/Contents/MacOS/Google Chrome",
         "Google/Chrome/Application/chrome.exe",
     ),
-    "edge": (
+    "edge": _Installation(
         ("microsoft-edge", "microsoft-edge-stable", "msedge"),
         "Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
         "Microsoft/Edge/Application/msedge.exe",
     ),
-    "firefox": (
+    "firefox": _Installation(
         ("firefox", "firefox-esr"),
         "Firefox.app/Contents/MacOS/firefox",
         "Mozilla Firefox/firefox.exe",
@@ -63,6 +75,7 @@ _CHROMIUM_ON_VULKAN = (
     "--enable-dawn-features=vulkan_enable_f16_on_nvidia",
 )
 _LINUX_DEVICES = ("dri/renderD*", "nvidia*", "dxg", "mali*", "kgsl*")
+"""The files in /dev by which Linux shows a GPU: any with DRM, NVIDIA, WSL, Mali and Adreno."""
 _FIREFOX_PREFERENCES = {
     "dom.webgpu.enabled": True,
     "gfx.webgpu.ignore-blocklist": True,
@@ -78,7 +91,7 @@ _FIREFOX_PREFERENCES = {
     "network.proxy.type": 0,
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
-    "network.trr.mode": 5,
+    "network.trr.mode": 5,  # No DNS over HTTPS.
 }
 
 
@@ -90,19 +103,21 @@ def find_browser(name: str) -> Path:
         if Path(name).name != name:
             raise UsageError(f"there is no program at {name}")
         raise unknown("browser", name, _KNOWN)
-    commands, on_macos, on_windows = _KNOWN[name.lower()]
-    roots = map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"))
+    installation = _KNOWN[name.lower()]
+    program_folders = map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"))
     places = [
-        *commands,
-        *(Path(root, "Applications", on_macos) for root in ("/", Path.home())),
-        *(Path(root, on_windows) for root in roots if root),
+        *installation.commands,
+        *(Path(root, "Applications", installation.on_macos) for root in ("/", Path.home())),
+        *(Path(folder, installation.on_windows) for folder in program_folders if folder),
     ]
-    if found := next(filter(None, (shutil.which(str(place)) for place in places)), None):
-        return Path(found)
+    for place in places:
+        if found := shutil.which(str(place)):
+            return Path(found)
     raise UsageError(f"{name} was not found: install it, or give the path of its program")
 
 
 def _is_firefox(program: Path) -> bool:
+    """By its name, or by the archive that every browser built on Firefox has beside it."""
     return "firefox" in program.name.lower() or program.resolve().with_name("omni.ja").exists()
 
 
@@ -111,18 +126,28 @@ def _firefox_arguments(profile: Path, headless: bool) -> list[str]:
         f"user_pref({json.dumps(k)}, {json.dumps(v)});\n" for k, v in _FIREFOX_PREFERENCES.items()
     )
     (profile / "user.js").write_text("".join(lines))
-    # On Windows the program that is started is only a launcher, unless it is told to stay.
-    stay = ["--wait-for-browser"] * (sys.platform == "win32")
-    return ["--no-remote", "--profile", str(profile), *stay, *["--headless"] * headless]
+    arguments = ["--no-remote", "--profile", str(profile)]
+    if sys.platform == "win32":
+        # There the program that is started is only a launcher, unless it is told to stay.
+        arguments.append("--wait-for-browser")
+    if headless:
+        arguments.append("--headless")
+    return arguments
 
 
 def _chromium_arguments(profile: Path, headless: bool, on_gpu: bool) -> list[str]:
-    arguments = [*_CHROMIUM_FLAGS, f"--user-data-dir={profile}", *["--headless"] * headless]
+    arguments = [*_CHROMIUM_FLAGS, f"--user-data-dir={profile}"]
+    if headless:
+        arguments.append("--headless")
     if on_gpu:
         arguments += _CHROMIUM_ON_GPU
     if sys.platform == "linux":
-        arguments += [*_CHROMIUM_ON_VULKAN, *["--disable-vulkan-surface"] * headless] * on_gpu
-        arguments += ["--no-sandbox"] * (os.geteuid() == 0)  # It does not start as root otherwise.
+        if on_gpu:
+            arguments += _CHROMIUM_ON_VULKAN
+        if on_gpu and headless:
+            arguments.append("--disable-vulkan-surface")
+        if os.geteuid() == 0:
+            arguments.append("--no-sandbox")  # It does not start as root otherwise.
     return arguments
 
 
@@ -137,16 +162,20 @@ def worth_forcing_gpu(program: Path) -> bool:
 
 
 @dataclass(frozen=True)
-class Running:
+class RunningBrowser:
+    """A browser's main process, and the file that takes its output."""
+
     process: subprocess.Popen[bytes]
     log: Path
 
     def last_words(self) -> str:
-        return "\n".join(self.log.read_text(errors="replace").strip().splitlines()[-3:])[-600:]
+        """The end of its output, short enough for a result's message."""
+        lines = self.log.read_text(errors="replace").strip().splitlines()
+        return "\n".join(lines[-3:])[-600:]
 
 
 @contextmanager
-def launched(program: Path, url: str, headless: bool, on_gpu: bool) -> Iterator[Running]:
+def launched(program: Path, url: str, headless: bool, on_gpu: bool) -> Iterator[RunningBrowser]:
     """A browser on a page. Afterwards its processes and its files are gone."""
     has_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
     if not (headless or has_screen):
@@ -176,7 +205,7 @@ def launched(program: Path, url: str, headless: bool, on_gpu: bool) -> Iterator[
             except OSError as error:
                 raise UsageError(f"cannot start {program}: {error.strerror}") from None
         try:
-            yield Running(process, log)
+            yield RunningBrowser(process, log)
         finally:
             _kill_tree(process)
 
