@@ -61,7 +61,7 @@ def test_the_search_for_bounds_can_fail():
         {"params": {"bad key": 1}},
         {"benchmark": "name\n"},
         {"message": "\ud800"},
-        {"unit": "GB/s"},
+        {"unit": "=1/s"},
     ],
     ids=lambda fault: ascii(fault)[:40],
 )

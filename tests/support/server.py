@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from datetime import UTC, datetime
+from pathlib import Path
 from uuid import uuid4
 
 import requests
@@ -64,6 +65,12 @@ class Server:
     @property
     def log(self):
         return self._log.read_text()
+
+    @property
+    def peak_bytes(self):
+        """The most memory that the process has had resident, on Linux."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024
 
     def get(self, path, **options):
         return self.session.get(self.url + path, **options)
@@ -133,3 +140,8 @@ def make_run(*results, **platform):
         "platform": card | platform,
         "results": list(results) or [make_result()],
     }
+
+
+def sweep(values, benchmark="buffer-to-buffer", **params):
+    """A result for each workgroup size and its value. One whose value is None is skipped."""
+    return [make_result(v, benchmark, {"workgroup": w, **params}) for w, v in values.items()]

@@ -38,6 +38,10 @@ class Api:
     def stats(self, name="buffer-to-buffer", **query):
         return self.get(f"/benchmarks/{name}/stats", **query)
 
+    def clear(self):
+        for run in self.service.queries.recent(200).runs:
+            self.service.delete(run.id, Access(admin=True))
+
     def download(self, kind, **query):
         with self.client.get(f"/api/v1/export.{kind}", query_string=query) as reply:
             assert reply.status_code == 200, reply.text
@@ -58,5 +62,4 @@ def api(_app):
     """An app with no runs."""
     made = Api(_app)
     yield made
-    for run in made.service.queries.recent(200).runs:
-        made.service.delete(run.id, Access(admin=True))
+    made.clear()

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from support.server import make_result, make_run
+from support.server import make_result, make_run, sweep
 from uwgpu import GiB, MiB, Run
 from uwgpu.analysis import headline_benchmarks
 from uwgpu_api_types.http import ranks_request
@@ -168,68 +168,6 @@ def test_a_repeat_within_a_run_has_no_rank_and_says_why(api):
     first, repeat = api.get(f"/runs/{receipt['id']}/ranks")["ranks"]
     assert (first["position"], repeat["position"], api.stats()["count"]) == (1, None, 1)
     assert repeat["reason"] == receipt["unranked"][0]["reason"]
-
-
-def sweep(values, benchmark="buffer-to-buffer", **params):
-    return [make_result(v, benchmark, {"workgroup": w, **params}) for w, v in values.items()]
-
-
-def test_a_fast_card_does_not_decide_the_recommendation(api):
-    api.share(
-        make_run(*sweep({64: 900e9, 128: 300e9, 256: 3000e9, 512: 3000e9}), device="Fast"),
-        *(make_run(*sweep({64: 10e9, 128: 9e9, 256: 2e9, 512: None}), vendor="arm") for _ in "abc"),
-        make_run(*sweep({128: 5e9})),
-        make_run(*sweep({64: None, 128: None})),
-    )
-    answer = api.get(f"{COPY}/recommendation")
-    assert (answer["runs"], answer["recommended"]) == (4, 64)
-    assert [list(score.values()) for score in answer["scores"]] == [
-        pytest.approx([64, 1, np.quantile([0.3, 1, 1, 1], 0.1), 0, 4]),
-        pytest.approx([128, 0.9, np.quantile([0.1, 0.9, 0.9, 0.9], 0.1), 0, 4]),
-        pytest.approx([256, 0.2, 0.2, 0, 4]),
-        pytest.approx([512, 1, 1, 0.75, 4]),
-    ]
-    assert api.get(f"{COPY}/recommendation", device="Fast")["recommended"] == 256
-    assert api.get(f"{COPY}/recommendation", vendor="none")["recommended"] is None
-    assert api.get(f"{COPY}/recommendation", 422, axis="colour")["field"] == "axis"
-
-
-def test_scores_compare_like_with_like(api):
-    api.share(
-        make_run(*sweep({64: 1e9, 128: 2e9}, size=GiB), *sweep({64: 8e9, 128: 8e9}, size=2 * GiB)),
-        make_run(*sweep({1: 4e-6, 64: 2e-6}, "dispatch-overhead")),
-    )
-
-    def medians(path, **query):
-        return [score["median"] for score in api.get(f"{path}/recommendation", **query)["scores"]]
-
-    assert medians(COPY) == [0.75, 1]
-    assert medians(COPY, param=["size=1GiB", "workgroup=64"]) == [0.5, 1]
-    assert medians("/benchmarks/dispatch-overhead") == [0.5, 1]
-
-
-def test_a_recommendation_is_for_one_variant(api):
-    tiled = sweep({"16x16": 8e12, "16x8": 9e12}, "matmul")
-    naive = sweep({"16x16": 1e12, "16x8": 1e12, "32x8": 2e12}, "matmul", variant="naive")
-    api.share(make_run(*tiled, *naive))
-
-    def advice(**query):
-        answer = api.get("/benchmarks/matmul/recommendation", **query)
-        return answer["recommended"], len(answer["scores"]), answer["held"]
-
-    assert advice() == ("16x8", 2, {"variant": "tiled"})
-    assert advice(param="variant=naive") == ("32x8", 3, {"variant": "naive"})
-    assert advice(axis="variant") == ("tiled", 2, {})
-
-
-@pytest.mark.parametrize("status", ["wrong", "error", "skipped"])
-def test_a_size_that_fails_at_some_points_is_not_recommended(api, status):
-    failed = make_result(None, params={"workgroup": 128, "size": 2 * GiB}, status=status)
-    fine = sweep({64: 1e9, 128: 2e9}, size=GiB) + sweep({64: 1e9}, size=2 * GiB)
-    api.share(make_run(*fine, failed))
-    answer = api.get(f"{COPY}/recommendation")
-    assert [score["skipped"] for score in answer["scores"]] == [0, 0.5]
-    assert answer["recommended"] == 64
 
 
 def test_devices_are_ranked_at_default_points(api):

@@ -97,9 +97,9 @@ def test_a_repeat_is_stored_once_however_it_is_spelled(api):
     api.share(run)
     saved = Run.model_validate(run | {"shaders": {"0" * 16: "fn main() {}"}})
     saved.results[0].params = dict(reversed(saved.results[0].params.items()))
-    for body in (saved.model_dump_json(indent=1).encode(code) for code in ("utf-8-sig", "utf-16")):
-        reply = api.client.post("/api/v1/runs", data=body, content_type="application/json")
-        assert reply.status_code == 200
+    body = saved.model_dump_json(indent=1).encode("utf-8-sig")
+    reply = api.client.post("/api/v1/runs", data=body, content_type="application/json")
+    assert reply.status_code == 200
     assert api.stats()["count"] == 2
     assert api.get(f"/runs/{run['id']}")["shaders"] == {}
 
@@ -174,6 +174,7 @@ def test_one_bad_result_refuses_the_run_and_names_the_field(api, fault, field):
         (b'{"a": "\xff"}', 400, "body"),
         (b'{"a": "\\ud800"}', 400, "body"),
         (b"[" * 100_000, 400, "body"),
+        (json.dumps(make_run()).encode("utf-16"), 400, "body"),
         (b"[]", 422, "body"),
         (json.dumps(make_run() | {"schema_version": 99}), 422, "schema_version"),
         (json.dumps(make_run() | {"results": []}), 422, "results"),

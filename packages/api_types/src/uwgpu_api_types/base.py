@@ -1,6 +1,6 @@
 """The base model and the bounded scalar types that every other model is made of."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from pydantic import (
     BaseModel,
@@ -11,6 +11,7 @@ from pydantic import (
     StrictFloat,
     StrictInt,
     StrictStr,
+    model_validator,
 )
 
 NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]{0,63}$"
@@ -19,6 +20,17 @@ UNIT_PATTERN = r"^(s|[A-Za-z][A-Za-z0-9_-]{0,23}/s)$"
 """Seconds, or any one word a second, such as `B/s` or `token/s`."""
 MAX_LABEL = 200
 MAX_MESSAGE = 2000
+_MAX_FIELDS = 64
+"""More fields than any model has."""
+
+
+def at_most(items: int) -> Any:
+    """Bounds a list or a map, and ends its validation at the first bad item.
+
+    Pydantic would otherwise collect every error, each at hundreds of times the item's size.
+    """
+    return Field(max_length=items, fail_fast=True)
+
 
 Name = Annotated[str, Field(pattern=NAME_PATTERN, max_length=64)]
 Key = Annotated[str, Field(pattern=KEY_PATTERN, max_length=64)]
@@ -35,9 +47,9 @@ Value = (
 )
 # The kinds exclude each other, so pydantic need not weigh them, on the way in or out.
 _QuickValue = Annotated[Value, Field(union_mode="left_to_right"), SerializeAsAny()]
-Values = Annotated[dict[Key, _QuickValue], Field(max_length=32)]
+Values = Annotated[dict[Key, _QuickValue], at_most(32)]
 
-Unit = Literal["B/s", "FLOP/s", "OP/s", "element/s", "dispatch/s", "s"]
+Unit = Annotated[str, Field(pattern=UNIT_PATTERN, max_length=26)]
 
 
 def lower_is_better(unit: str) -> bool:
@@ -50,3 +62,11 @@ class Model(BaseModel):
 
     # Validators are built at first use, which keeps `uwgpu --help` and `list` quick.
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_many_fields(cls, given: Any) -> Any:
+        """Pydantic makes an error of each unknown field, and cannot be told to stop at one."""
+        if type(given) is dict and len(given) > _MAX_FIELDS:
+            raise ValueError(f"it has {len(given):,} fields, and most of them are unknown")
+        return given

@@ -1,12 +1,16 @@
 """Reading a saved run."""
 
 import json
+import re
 
 from pydantic import ValidationError
 
+from .footprint import fits_in_memory
 from .run import SCHEMA_VERSION, Run
 
 MAX_FILE_BYTES = 256 * 2**20
+MAX_FILE_FOOTPRINT = 512 * 2**20
+"""Of a file once it is parsed: some 13 million samples."""
 
 
 class RunFileError(ValueError):
@@ -25,13 +29,14 @@ def parse_run(data: bytes | str) -> Run:
     if len(data) > MAX_FILE_BYTES:
         raise RunFileError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
     try:
-        document = json.loads(data)
-    except json.JSONDecodeError as error:
-        raise RunFileError(_why_not_json(error)) from None
-    except (ValueError, RecursionError) as error:
-        if isinstance(error, UnicodeDecodeError) and error.end == len(error.object) > 4:
-            raise RunFileError("it is truncated in the middle of a character") from None
-        raise RunFileError("it is not a µwgpu run: it is not JSON text") from None
+        # Each form replaces the one before, as any of them may be a quarter of the memory.
+        data = data if isinstance(data, str) else data.decode(json.detect_encoding(data))
+        document = _parse_json(data)
+        del data
+    except UnicodeDecodeError:
+        raise RunFileError("it is not JSON text, or it is truncated within a character") from None
+    except MemoryError:
+        raise RunFileError("there is not enough memory to read it") from None
     if not isinstance(document, dict) or "schema_version" not in document:
         raise RunFileError("it is JSON, but not a µwgpu run: it has no schema_version")
     version = document["schema_version"]
@@ -47,10 +52,22 @@ def parse_run(data: bytes | str) -> Run:
         raise RunFileError(f"it is not a valid run: {field}: {complaint}") from None
 
 
+def _parse_json(text: str) -> object:
+    if not fits_in_memory(text, MAX_FILE_FOOTPRINT):
+        limit = MAX_FILE_FOOTPRINT >> 20
+        raise RunFileError(f"its values would take more than the limit of {limit} MiB of memory")
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise RunFileError(_why_not_json(error)) from None
+    except (ValueError, RecursionError):
+        raise RunFileError("it is not a µwgpu run: it is not JSON that can be read") from None
+
+
 def _why_not_json(error: json.JSONDecodeError) -> str:
-    text = error.doc.strip()
-    if not text:
+    first = re.search(r"\S", error.doc)
+    if not first:
         return "it is empty"
-    if not text.startswith("{"):
+    if first[0] != "{":
         return "it is not a µwgpu run: it is not JSON"
     return f"it is truncated or damaged at line {error.lineno}, column {error.colno}"

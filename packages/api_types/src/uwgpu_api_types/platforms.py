@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .base import Key, Label, Model
+from .base import Key, Label, Model, at_most
 
 AdapterType = Literal["discrete", "integrated", "software", "unknown"]
 Implementation = Literal["wgpu", "dawn", "webkit", ""]
@@ -56,8 +56,8 @@ class Platform(Model):
     compiler: Label = ""
     """What translates WGSL for the driver, such as `naga` or `Tint`."""
     device_class: DeviceClass = "unknown"
-    features: Annotated[list[Label], Field(max_length=128)] = []
-    limits: Annotated[dict[Key, Annotated[int, Field(ge=0, lt=2**64)]], Field(max_length=64)] = {}
+    features: Annotated[list[Label], at_most(128)] = []
+    limits: Annotated[dict[Key, Annotated[int, Field(ge=0, lt=2**64)]], at_most(64)] = {}
 
     @property
     def name(self) -> str:

@@ -2,9 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
-
-from .base import Key, Label, Model, Name, Values
+from .base import Key, Label, Model, Name, Values, at_most
 
 
 class Plot(Model):
@@ -27,9 +25,9 @@ class Plot(Model):
     mark: Literal["line", "point", "bar"] = "line"
     log_x: bool = False
     log_y: bool = False
-    also: Annotated[list[Name], Field(max_length=8)] = []
+    also: Annotated[list[Name], at_most(8)] = []
     """Other benchmarks whose results are drawn in the same way."""
-    landmarks: Annotated[list[Name], Field(max_length=16)] = []
+    landmarks: Annotated[list[Name], at_most(16)] = []
     """Other benchmarks whose best results are marked as labelled points."""
     where: Values = {}
     """Keeps only results with these parameters, among those that have the axis."""

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from .base import Label, Model, Name, Seconds, Text, Unit, Value, Values, lower_is_better
+from .base import Label, Model, Name, Seconds, Text, Unit, Value, Values, at_most, lower_is_better
 from .reasons import Reason
 from .statistics import Stats
 
@@ -18,7 +18,7 @@ MIN_AMOUNT, MAX_AMOUNT = 1e-9, 1e24
 Status = Literal["ok", "unverified", "skipped", "wrong", "error"]
 StopReason = Literal["converged", "max-rounds", "samples", "throttled"]
 Cache = Literal["warm", "cold"]
-Samples = Annotated[list[Seconds], Field(max_length=MAX_SAMPLES)]
+Samples = Annotated[list[Seconds], at_most(MAX_SAMPLES)]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$", max_length=16)]
 Amount = Annotated[float, Field(ge=MIN_AMOUNT, le=MAX_AMOUNT)]
 Tally = Annotated[int, Field(ge=0, le=2**53)]
@@ -103,8 +103,8 @@ class Result(Model):
     """Seconds an iteration as the host saw them, recording included; one for each sample taken."""
     timer: Literal["gpu", "cpu"] | None = None
     stop_reason: StopReason | None = None
-    passes: Annotated[list[PassTime], Field(max_length=MAX_PASSES)] = Field(default_factory=list)
-    shaders: Annotated[list[Digest], Field(max_length=MAX_SHADERS)] = Field(default_factory=list)
+    passes: Annotated[list[PassTime], at_most(MAX_PASSES)] = Field(default_factory=list)
+    shaders: Annotated[list[Digest], at_most(MAX_SHADERS)] = Field(default_factory=list)
     """The executed WGSL, as keys of `Run.shaders`."""
     value: Annotated[float, Field(ge=0, le=1e40)] | None = None
     """Derived from `amount` and `samples`, whatever the input says."""

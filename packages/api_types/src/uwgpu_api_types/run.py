@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 
 from pydantic import AwareDatetime, Field, model_validator
 
-from .base import Key, Model, Name, Text
+from .base import Key, Model, Name, Text, at_most
 from .platforms import Platform
 from .plots import Plot
 from .result import Digest, Result
@@ -24,9 +24,9 @@ class BenchmarkInfo(Model):
     description: Annotated[str, Field(max_length=20_000)] = ""
     counts: Text = ""
     """The counting rule."""
-    byte_axes: Annotated[list[Key], Field(max_length=32)] = []
+    byte_axes: Annotated[list[Key], at_most(32)] = []
     """The axes whose values are sizes in bytes."""
-    plots: Annotated[list[Plot], Field(max_length=32)] = []
+    plots: Annotated[list[Plot], at_most(32)] = []
 
 
 class Run(Model):
@@ -38,11 +38,11 @@ class Run(Model):
     complete: bool = True
     """False if the run was interrupted, so that points which it planned have no result."""
     platform: Platform
-    results: Annotated[list[Result], Field(max_length=MAX_RESULTS)]
-    benchmarks: Annotated[dict[Name, BenchmarkInfo], Field(max_length=2_000)] = {}
+    results: Annotated[list[Result], at_most(MAX_RESULTS)]
+    benchmarks: Annotated[dict[Name, BenchmarkInfo], at_most(2_000)] = {}
     """Saved runs only."""
     shaders: Annotated[
-        dict[Digest, Annotated[str, Field(max_length=MAX_WGSL)]], Field(max_length=MAX_RESULTS)
+        dict[Digest, Annotated[str, Field(max_length=MAX_WGSL)]], at_most(MAX_RESULTS)
     ] = {}
     """Each distinct executed WGSL text. Saved runs only."""
 

@@ -3,20 +3,21 @@
 import hmac
 import threading
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from uuid import UUID
 
 from uwgpu import Benchmark
 from uwgpu.catalog import registry
 from uwgpu.catalog.declarations import MemoryPeak
 from uwgpu_api_types import Run
-from uwgpu_api_types.http import Receipt, Unranked, public_fields, run_page
+from uwgpu_api_types.http import Entries, Filters, Rank, Receipt, Unranked, run_page, same_run
 
 from .errors import Conflict, Unavailable
 from .rankings import Queries
 from .rankings.cache import Cache
 from .rankings.placement import Placer, counted_points, unranked
 from .rankings.plausibility import check_plausible
-from .rankings.questions import parse_id
+from .rankings.queries import parse_id
 from .settings import Settings
 from .storage.database import Database
 from .storage.rows import Access, NewRun, load
@@ -34,21 +35,17 @@ class Service:
         self._cache = Cache(settings.cache_seconds)
         self._writer = Writer(self.database, settings.queue)
         self.queries = Queries(self.database, benchmarks, self._placer, self._cache)
-        self.parsing = threading.Lock()
-        """Held while a request's body is in memory as objects, which take many times its size.
-
-        Parsing holds the GIL anyway. Threads that wait here instead leave it to the writer
-        sooner, so that a commit overlaps the parsing of the next runs.
-        """
+        # A parsed body takes many times its size, so one thread handles them, one at a time.
+        # With a lock instead, each thread's allocator would keep the memory that it had used.
+        self._parser = ThreadPoolExecutor(1, thread_name_prefix="parser")
+        self._ranking = threading.Lock()
+        """Held while entries are in memory. Their query uses every core anyway."""
 
     def add(self, read: Callable[[], Run], secret: str) -> tuple[bool, Receipt]:
         """Reads and commits a run, unless it is stored already. Says whether it was new."""
-        with self.parsing:
-            new, left_out = self._prepare(read(), secret)
-        owned = created = self._writer.add(new)
-        if not created:
-            with self.parsing:
-                owned = self._check_repeat(new)
+        new, left_out = self._parser.submit(self._prepare, read, secret).result()
+        created = self._writer.add(new)
+        owned = created or self._parser.submit(self._check_repeat, new).result()
         self._cache.note_upload()
         return created, Receipt(
             id=new.id,
@@ -59,7 +56,8 @@ class Service:
             unranked=left_out,
         )
 
-    def _prepare(self, run: Run, secret: str) -> tuple[NewRun, list[Unranked]]:
+    def _prepare(self, read: Callable[[], Run], secret: str) -> tuple[NewRun, list[Unranked]]:
+        run = read()
         check_plausible(run.results, self._benchmarks, self._memory_peaks)
         placements = [self._placer.place(result) for result in run.results]
         counted = counted_points(run.results, placements)
@@ -71,16 +69,21 @@ class Service:
         stored = load(self.database, new.id)
         if stored is None:
             raise Unavailable("a run of this id was being deleted; try again", 1)
-        # Releases differ in how much text they send, so only what all of them send is compared.
-        if public_fields(stored.run) != public_fields(new.as_run()):
+        if not same_run(stored.run, new.as_run()):
             raise Conflict("a run of this id is stored, with other content", "id")
         # Anyone can fetch a run and send it again, so a repeat proves nothing by itself.
         return hmac.compare_digest(stored.secret_hash, new.secret_hash)
+
+    def rank(self, read: Callable[[], Entries], filters: Filters) -> list[Rank]:
+        """Reads values that are not to be stored, and ranks them."""
+        with self._ranking:
+            return self.queries.ranks(self._parser.submit(read).result(), filters)
 
     def delete(self, run_id: UUID | str, access: Access) -> None:
         self._writer.delete(parse_id(run_id), access)
         self._cache.clear()
 
     def close(self) -> None:
+        self._parser.shutdown()
         self._writer.close()
         self.database.close()

@@ -8,6 +8,7 @@ import os
 import signal
 import socket
 import sys
+import threading
 import time
 from typing import Any
 
@@ -27,6 +28,8 @@ from .settings import Settings
 DRAIN_SECONDS = 20
 IDLE_SECONDS = 60
 _LINGER_SECONDS = 5
+_STACK_BYTES = 2**20
+"""For each thread. The usual 8 MiB would come to half of a memory limit of 1 GB."""
 _READ_THREADS = 16
 """Beyond one for each upload that may wait, so that a full queue does not stop readers."""
 
@@ -111,6 +114,7 @@ def serve(settings: Settings, progress: Progress) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     listener = _listen(settings.host, settings.port)
     app = create_app(settings, progress)
+    threading.stack_size(_STACK_BYTES)
     sockets: dict[int, Any] = {}
     server: Any = create_server(
         app,

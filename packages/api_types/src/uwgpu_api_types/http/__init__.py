@@ -10,7 +10,7 @@ from .filters import (
     RecommendationQuery,
     StatsQuery,
 )
-from .public import UPLOADED_FIELDS, UPLOADED_RUN_FIELDS, public_fields
+from .public import UPLOADED_FIELDS, UPLOADED_RUN_FIELDS, same_run
 from .rankings import (
     AxisInfo,
     BenchmarkEntry,
@@ -37,6 +37,8 @@ from .rankings import (
 from .uploads import (
     API,
     MAX_BODY_BYTES,
+    MAX_BODY_FOOTPRINT,
+    MAX_BODY_VALUES,
     MAX_UPLOAD_RESULTS,
     RETRY_STATUSES,
     SECRET_HEADER,
@@ -56,6 +58,8 @@ from .uploads import (
 __all__ = [
     "API",
     "MAX_BODY_BYTES",
+    "MAX_BODY_FOOTPRINT",
+    "MAX_BODY_VALUES",
     "MAX_UPLOAD_RESULTS",
     "RETRY_STATUSES",
     "SECRET_HEADER",
@@ -98,8 +102,8 @@ __all__ = [
     "Upload",
     "delete_request",
     "new_secret",
-    "public_fields",
     "ranks_request",
     "run_page",
+    "same_run",
     "upload_request",
 ]

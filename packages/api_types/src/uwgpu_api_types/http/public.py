@@ -50,9 +50,20 @@ def numbers_of(values: Mapping[str, Value]) -> dict[str, Value]:
 
 
 def public_fields(run: Run) -> dict[str, Any]:
-    """A run's upload, as plain data. Two copies of a run are the same run if these are equal."""
-    head = run.model_dump(include=set(UPLOADED_RUN_FIELDS))
-    return head | {"results": [_public_result(result) for result in run.results]}
+    """A run's upload, as plain data."""
+    return _public_head(run) | {"results": [_public_result(result) for result in run.results]}
+
+
+def same_run(one: Run, other: Run) -> bool:
+    """Whether two copies agree in their public fields. Earlier releases sent more than those."""
+    if _public_head(one) != _public_head(other) or len(one.results) != len(other.results):
+        return False
+    pairs = zip(one.results, other.results, strict=True)
+    return all(_public_result(a) == _public_result(b) for a, b in pairs)
+
+
+def _public_head(run: Run) -> dict[str, Any]:
+    return run.model_dump(include=set(UPLOADED_RUN_FIELDS))
 
 
 def _public_result(result: Result) -> dict[str, Any]:

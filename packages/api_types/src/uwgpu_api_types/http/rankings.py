@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from ..base import Model, Name, Unit, Value, Values
+from ..base import Model, Name, Unit, Value, Values, at_most
 from ..result import Amount, Cache, Status
 from ..run import BenchmarkInfo, Run
 from .filters import Filters
@@ -86,24 +86,30 @@ class Choices(Model):
 
 
 class Score(Model):
-    """How one value of an axis does, as a share of each run's best: 1 is the best."""
+    """How one value of an axis does, as a share of each device's best: 1 is the best."""
 
     value: Value
     median: float | None
     p10: float | None
-    """Nine runs in ten do at least this well. Null, like the median, if it never ran."""
+    """Nine devices in ten do at least this well. Null, like the median, if it never ran."""
     skipped: float
-    """The share of a run's points at which it was skipped, wrong or failed; the mean over runs."""
+    """The share of a device's points at which it never had a rate; the mean over devices."""
     runs: int
+    """The runs behind it, counted at each device's most measured point."""
+    devices: int
 
 
 class Recommendation(Model):
+    """Which value of an axis to ship. Each device has one vote."""
+
     benchmark: str
     axis: str
     held: Values
     """The other parameters that it is for: those of `param`, and each choice's default."""
     runs: int
-    """The runs that tried two values or more."""
+    """The runs behind the votes, counted at each device's most measured point."""
+    devices: int
+    """The devices that voted."""
     scores: list[Score]
     recommended: Value | None
 
@@ -181,7 +187,7 @@ class Entries(Model):
 
     software: bool = False
     """Whether a software adapter measured them."""
-    entries: Annotated[list[Entry], Field(max_length=MAX_UPLOAD_RESULTS, fail_fast=True)]
+    entries: Annotated[list[Entry], at_most(MAX_UPLOAD_RESULTS)]
 
     @classmethod
     def of(cls, run: Run) -> "Entries":

@@ -8,13 +8,17 @@ from uuid import UUID
 from pydantic import AwareDatetime, ConfigDict, Field, JsonValue, ValidationError, model_validator
 from pydantic_core import to_json
 
-from ..base import Model
+from ..base import Model, at_most
 from ..result import Result, derive_value
 from ..run import SCHEMA_VERSION, Run
 from .public import public_fields
 
 API = "/api/v1"
 MAX_BODY_BYTES = 16 * 2**20
+MAX_BODY_FOOTPRINT = 192 * 2**20
+"""Of a body once it is parsed. The most results that a run may have come to some 130 MiB."""
+MAX_BODY_VALUES = 2_500_000
+"""More samples than `MAX_BODY_BYTES` hold as a timer gives them, with five digits or more."""
 MAX_UPLOAD_RESULTS = 10_000
 SECRET_HEADER = "Delete-Secret"
 SECRET_PATTERN = r"^[A-Za-z0-9_-]{32,128}$"
@@ -63,7 +67,7 @@ class Upload(Run):
     id: UUID
     created_at: AwareDatetime
     results: Annotated[  # type: ignore[assignment]
-        list[UploadedResult], Field(min_length=1, max_length=MAX_UPLOAD_RESULTS, fail_fast=True)
+        list[UploadedResult], Field(min_length=1), at_most(MAX_UPLOAD_RESULTS)
     ]
 
 

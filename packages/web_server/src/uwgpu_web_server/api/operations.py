@@ -1,17 +1,19 @@
 """An operation is declared once: that reads its request, writes its reply and documents it."""
 
+import functools
 import inspect
-import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from flask import Blueprint, Response, request
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json
 
 from uwgpu_api_types import Model
-from uwgpu_api_types.http import Query
+from uwgpu_api_types.footprint import fits_in_memory
+from uwgpu_api_types.http import MAX_BODY_FOOTPRINT, MAX_BODY_VALUES, Query
 
 from ..errors import Invalid
 from .problems import HttpRefusal, invalid
@@ -32,17 +34,24 @@ def read_query(model: type[Q], *ignored: str) -> Q:
         raise invalid(error) from None
 
 
-def read_body(model: type[M]) -> M:
+def body_reader(model: type[M]) -> Callable[[], M]:
+    """A function that reads the current request's body as a model, from any thread."""
     # Another site's page cannot send this type without the server's consent.
     if not request.is_json:
         raise HttpRefusal(415, "it must be application/json", "Content-Type")
-    data = request.get_data(cache=False)
+    return functools.partial(_read_body, request.stream, model)
+
+
+def _read_body(stream: IO[bytes], model: type[M]) -> M:
     try:
-        return model.model_validate_json(data.decode(json.detect_encoding(data)))
-    except UnicodeDecodeError:
-        raise HttpRefusal(400, "it is not JSON text", "body") from None
+        text = stream.read().decode("utf-8-sig")
+        if text.count(",") > MAX_BODY_VALUES or not fits_in_memory(text, MAX_BODY_FOOTPRINT):
+            raise HttpRefusal(413, "it holds more values than one run may have", "body")
+        return model.model_validate(from_json(text))
     except ValidationError as error:
         raise invalid(error) from None
+    except ValueError as error:
+        raise HttpRefusal(400, f"it is not JSON in UTF-8: {error}", "body") from None
 
 
 @dataclass(frozen=True)
@@ -89,7 +98,6 @@ class Operations:
             def respond(**arguments: object) -> Response:
                 read = read_query(query or Query)
                 arguments |= {"query": read} if query else {}
-                arguments |= {"body": read_body(hints["body"])} if "body" in hints else {}
                 answer: Any = view(**arguments)
                 if adapter:
                     return Response(adapter.dump_json(answer), mimetype="application/json")

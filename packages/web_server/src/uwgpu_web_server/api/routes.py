@@ -37,14 +37,13 @@ from uwgpu_api_types.http import (
 )
 
 from ..errors import Forbidden, Invalid
-from ..rankings import Queries
 from ..rankings.export import Export
 from ..service import Service
 from ..storage.backup import snapshot
 from ..storage.rows import Access, hash_secret
 from .downloads import Downloads
 from .openapi import document
-from .operations import Operations, read_body
+from .operations import Operations, body_reader
 from .problems import HttpRefusal
 
 _EXPORTS = 3
@@ -54,7 +53,7 @@ _CSV, _PARQUET, _BINARY = "text/csv", "application/vnd.apache.parquet", "applica
 def blueprint(service: Service, admin_token: str | None) -> Blueprint:
     operation = Operations(Blueprint("api", __name__))
     _runs(operation, service, admin_token)
-    _rankings(operation, service.queries)
+    _rankings(operation, service)
     _files(operation, service, admin_token)
 
     @operation("GET /healthz")
@@ -112,7 +111,7 @@ def _runs(operation: Operations, service: Service, admin_token: str | None) -> N
         secret = request.headers.get(SECRET_HEADER) or new_secret()
         if not re.match(SECRET_PATTERN, secret):
             raise Invalid("it must be 32 to 128 letters, digits, - or _", SECRET_HEADER)
-        created, receipt = service.add(functools.partial(read_body, Upload), secret)
+        created, receipt = service.add(body_reader(Upload), secret)
         headers = {"Location": f"{API}/runs/{receipt.id}", "Cache-Control": "no-store"}
         status = 201 if created else 200
         return Response(receipt.model_dump_json(), status, headers, "application/json")
@@ -139,7 +138,8 @@ def _runs(operation: Operations, service: Service, admin_token: str | None) -> N
         return Response(status=204)
 
 
-def _rankings(operation: Operations, queries: Queries) -> None:
+def _rankings(operation: Operations, service: Service) -> None:
+    queries = service.queries
     one = f"GET {API}/benchmarks/{{name}}"
 
     @operation(f"GET {API}/benchmarks")
@@ -192,10 +192,10 @@ def _rankings(operation: Operations, queries: Queries) -> None:
         """Where each result of a stored run ranks."""
         return Ranks(ranks=queries.run_ranks(id, query))
 
-    @operation(f"POST {API}/ranks")
-    def ranks(query: Filters, body: Entries) -> Ranks:
+    @operation(f"POST {API}/ranks", reads=Entries)
+    def ranks(query: Filters) -> Ranks:
         """Where values rank. Nothing is stored."""
-        return Ranks(ranks=queries.ranks(body, query))
+        return Ranks(ranks=service.rank(body_reader(Entries), query))
 
 
 def _files(operation: Operations, service: Service, admin_token: str | None) -> None:

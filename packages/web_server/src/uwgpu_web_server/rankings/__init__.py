@@ -1,5 +1,5 @@
 """Every question that the API and the pages ask of the stored results."""
 
-from .questions import Queries
+from .queries import Queries
 
 __all__ = ["Queries"]

@@ -1,31 +1,32 @@
 """Which value of an axis to ship: the one that is seldom far from a device's own best."""
 
+import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Hashable
 
 from uwgpu import Benchmark
-from uwgpu.analysis import in_order
-from uwgpu.catalog.axes import AUTO, Choice
+from uwgpu.catalog.axes import Choice
 from uwgpu.errors import unknown
-from uwgpu_api_types import Value
-from uwgpu_api_types.http import BenchmarkFilters, Recommendation, Score
+from uwgpu_api_types import lower_is_better
+from uwgpu_api_types.http import BenchmarkFilters, Recommendation
 
 from ..errors import Invalid
 from ..storage.database import Database
 from .scope import Scope, chosen_params
+from .vote import Sweep, safest, scores_of, voting_sweeps
 
-_MAX_SCORES = 256
+_MAX_VALUES = 256
+"""Of an axis's values, only so many are scored: those that the most sweeps tried."""
 
 
 def recommend(
     database: Database, benchmark: Benchmark, filters: BenchmarkFilters, axis: str
 ) -> Recommendation:
-    """Scores are shares of the best value in the same run, at the same other parameters.
+    """Scores the values of an axis, and picks one.
 
     A `Choice` picks another kernel, with values of its own, so it is held at its default unless
-    `param` names it. A run that sweeps the remaining axes has one score for a value, the mean of
-    its shares, and one share of points at which it failed. The axis's own `param` filter is
-    ignored, as it would leave nothing to compare.
+    `param` names it. The axis's own `param` filter is ignored, as it would leave nothing to
+    compare.
     """
     if axis not in benchmark.axes:
         raise Invalid(str(unknown("axis", axis, benchmark.axes)), "axis")
@@ -34,59 +35,68 @@ def recommend(
     held |= chosen_params(benchmark, filters)
     held.pop(axis, None)
     scope.require_params(held)
-    speed = "1 / value" if benchmark.unit == "s" else "value"
-    rows = database.rows(
-        f"""
-        WITH split AS MATERIALIZED (
-            SELECT id, json_extract(params, $path)::VARCHAR AS text,
-                   dense_rank() OVER (ORDER BY text) AS choice,
-                   dense_rank() OVER (ORDER BY json_merge_patch(params, $drop), quick) AS rest
-            FROM {scope.points}
-        ), tried AS MATERIALIZED (
-            SELECT run, rest, choice, max({speed}) AS speed, bool_or(value IS NULL) AS failed
-            FROM results JOIN split ON point = id
-            WHERE platform IN (SELECT id FROM {scope.platforms}) GROUP BY ALL
-        ), sweeps AS (
-            SELECT run, rest, max(speed) AS best FROM tried GROUP BY ALL
-            HAVING count(*) > 1 AND best IS NOT NULL
-        ), scores AS MATERIALIZED (
-            SELECT run, choice, avg(speed / best) AS score, avg(failed::INTEGER) AS failures
-            FROM tried JOIN sweeps USING (run, rest) GROUP BY ALL
-        )
-        SELECT text, median, p10, skipped, runs, (SELECT count(DISTINCT run) FROM scores)
-        FROM (
-            SELECT choice, median(score) AS median, quantile_cont(score, 0.1) AS p10,
-                   avg(failures) AS skipped, count(*) AS runs
-            FROM scores GROUP BY choice
-        ) JOIN (SELECT DISTINCT choice, text FROM split) USING (choice)
-        ORDER BY runs DESC, text LIMIT {_MAX_SCORES}""",
-        scope.arguments | {"path": f"/{axis}", "drop": json.dumps({axis: None})},
-    )
-    found = {
-        score.value: score
-        for text, median, p10, skipped, runs, _ in rows
-        for score in [
-            Score(value=json.loads(text), median=median, p10=p10, skipped=skipped, runs=runs)
-        ]
-    }
-    scores = [found[value] for value in in_order(found)]
+    sweeps = voting_sweeps(_sweeps(database, benchmark, scope, axis), benchmark.axes[axis].sweep)
+    scores = scores_of(sweeps)
+    runs: dict[Hashable, int] = {}
+    for sweep in sweeps:
+        runs[sweep.device] = max(runs.get(sweep.device, 0), *sweep.runs.values())
     return Recommendation(
         benchmark=benchmark.name,
         axis=axis,
         held=held,
-        runs=rows[0][-1] if rows else 0,
+        runs=sum(runs.values()),
+        devices=len(runs),
         scores=scores,
-        recommended=_safest(scores),
+        recommended=safest(scores),
     )
 
 
-def _safest(scores: Sequence[Score]) -> Value | None:
-    """Of the values that are widely tried and fail least, that with the best 10th percentile."""
-    ran = [score for score in scores if score.p10 is not None and score.value != AUTO]
-    if not ran:
-        return None
-    most = max(score.runs for score in ran)
-    tried = [score for score in ran if 2 * score.runs >= most]
-    fewest = min(score.skipped for score in tried)
-    reliable = [score for score in tried if score.skipped <= fewest + 0.01]
-    return max(reliable, key=lambda score: (score.p10, score.median)).value
+def _sweeps(database: Database, benchmark: Benchmark, scope: Scope, axis: str) -> list[Sweep]:
+    """Merges the runs of each device, backend and host, at each setting of the other axes.
+
+    A value's speed is the median of its distinct results, which neither a copy of a run nor one
+    wild run moves. Runs that tried a single value are left out: most runs try only the default,
+    which would then be judged on other machines than the values beside it.
+    """
+    rows = database.rows(
+        f"""
+        WITH p AS MATERIALIZED (
+            SELECT id, json_extract(params, $path)::VARCHAR AS text,
+                   min(id) OVER (PARTITION BY text) AS choice,
+                   min(id) OVER (PARTITION BY json_merge_patch(params, $drop), quick) AS rest
+            FROM {scope.points}
+        ), h AS MATERIALIZED (
+            SELECT id, min(id) OVER (PARTITION BY device, model_known) AS card,
+                   min(id) OVER (PARTITION BY device, model_known, backend, host) AS setup
+            FROM {scope.platforms}
+        ), tried AS MATERIALIZED (
+            SELECT run, setup, rest, choice, value, status = 'skipped' AS skipped
+            FROM results JOIN p ON point = p.id JOIN h ON platform = h.id
+        ), merged AS (
+            SELECT setup, rest, choice, median(DISTINCT value) AS value,
+                   bool_or(skipped) AS skipped, count(*) AS runs
+            FROM tried
+            WHERE run IN (SELECT run FROM tried GROUP BY run HAVING min(choice) < max(choice))
+            GROUP BY ALL
+        )
+        SELECT card, list((text, value, skipped, runs))
+        FROM merged JOIN p ON merged.choice = p.id JOIN h ON merged.setup = h.id
+        WHERE merged.choice IN (
+            SELECT choice FROM merged GROUP BY ALL ORDER BY count(*) DESC, choice
+            LIMIT {_MAX_VALUES}
+        )
+        GROUP BY card, merged.setup, merged.rest""",
+        scope.arguments | {"path": f"/{axis}", "drop": json.dumps({axis: None})},
+    )
+    sweeps, read, latency = [], functools.cache(json.loads), lower_is_better(benchmark.unit)
+    for device, outcomes in rows:
+        sweep = Sweep(device)
+        for text, measured, skipped, runs in outcomes:
+            value = read(text)
+            sweep.runs[value] = runs
+            if measured:
+                sweep.speeds[value] = 1 / measured if latency else measured
+            else:
+                (sweep.skips if skipped else sweep.faults).add(value)
+        sweeps.append(sweep)
+    return sweeps

@@ -3,9 +3,9 @@
 import hashlib
 import hmac
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from pydantic import TypeAdapter
@@ -45,6 +45,11 @@ RESULT_COLUMNS = {
 
 The table also has `message`, which only rows from before format 2 fill. It may quote source code.
 """
+
+PART_RESULTS = 128
+STATEMENT_BYTES = 2**20
+"""DuckDB takes some 30 times the size of JSON text to parse it. So a run goes in
+as parts of `PART_RESULTS` results, and a statement takes no further part once it has this much."""
 
 _RESULTS = TypeAdapter(list[Result])
 
@@ -120,7 +125,8 @@ class NewRun:
     platform: PlatformRow
     points: list[PointRow | None]
     header: str
-    results: str
+    parts: list[str]
+    """The results, as JSON arrays of up to `PART_RESULTS`."""
 
     @classmethod
     def of(cls, run: Run, points: list[PointRow | None], secret: str) -> "NewRun":
@@ -130,12 +136,19 @@ class NewRun:
             PlatformRow.of(run.platform),
             points,
             run.model_dump_json(include=set(UPLOADED_RUN_FIELDS)),
-            _RESULTS.dump_json(run.results).decode(),
+            [
+                _RESULTS.dump_json(run.results[first : first + PART_RESULTS]).decode()
+                for first in range(0, len(run.results), PART_RESULTS)
+            ],
         )
 
+    @property
+    def size(self) -> int:
+        """The length of the results as JSON."""
+        return sum(map(len, self.parts))
+
     def as_run(self) -> Run:
-        """The run as it reads once it is stored."""
-        results = [{name: row[name] for name in RESULT_COLUMNS} for row in json.loads(self.results)]
+        results = [result for part in self.parts for result in _RESULTS.validate_json(part)]
         return _assemble(self.header, results)
 
 
@@ -150,7 +163,7 @@ class StoredRun:
     """For each result, whether it was given a point when it arrived."""
 
 
-def _assemble(header: str, results: Sequence[object]) -> Run:
+def _assemble(header: str, results: Sequence[Result]) -> Run:
     return Run.model_validate({**json.loads(header), "results": results})
 
 
@@ -159,7 +172,6 @@ def load(
 ) -> StoredRun | None:
     """A stored run: whole, or with `only` the results of some benchmarks."""
     columns = RESULT_COLUMNS | ({"message": "VARCHAR"} if with_messages else {})
-    fields = ", ".join(f"'{name}', {name}::{kind}" for name, kind in columns.items())
     with database.cursor() as cursor:
         cursor.begin()
         found = cursor.execute(
@@ -168,11 +180,23 @@ def load(
         if not found:
             return None
         number, secret_hash, header = found[0]
-        rows = cursor.execute(
-            f"""SELECT json_object({fields}), point IS NOT NULL FROM results
+        cursor.execute(
+            f"""SELECT point IS NOT NULL, {", ".join(columns)} FROM results
                 WHERE run = $run AND (len($only::VARCHAR[]) = 0 OR benchmark IN $only::VARCHAR[])
                 ORDER BY position""",
             {"run": number, "only": list(only)},
-        ).fetchall()
-    run = _assemble(header, [json.loads(text) for text, _ in rows])
-    return StoredRun(number, secret_hash, run, [ranked for _, ranked in rows])
+        )
+        results, ranked = [], []
+        while row := cursor.fetchone():
+            ranked.append(row[0])
+            results.append(_as_result(columns, row[1:]))
+    return StoredRun(number, secret_hash, _assemble(header, results), ranked)
+
+
+def _as_result(columns: Mapping[str, str], row: Sequence[Any]) -> Result:
+    fields = {
+        name: json.loads(value) if kind == "JSON" else value
+        for (name, kind), value in zip(columns.items(), row, strict=True)
+        if value is not None
+    }
+    return Result.model_validate(fields)

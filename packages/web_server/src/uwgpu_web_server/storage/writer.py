@@ -15,7 +15,15 @@ from duckdb import ConstraintException, DuckDBPyConnection
 
 from ..errors import NotFound, Unavailable
 from .database import Database
-from .rows import RESULT_COLUMNS, Access, NewRun, PlatformRow, PointRow
+from .rows import (
+    PART_RESULTS,
+    RESULT_COLUMNS,
+    STATEMENT_BYTES,
+    Access,
+    NewRun,
+    PlatformRow,
+    PointRow,
+)
 from .sql import from_json
 
 _BATCH_BYTES = 8 * 2**20
@@ -33,8 +41,9 @@ _RUN_COLUMNS = {
     "bytes": "INTEGER",
     "header": "VARCHAR",
 }
-_RESULTS_OF_RUN = {
+_PART_COLUMNS = {
     "run": "INTEGER",
+    "first": "INTEGER",
     "platform": "INTEGER",
     "points": "INTEGER[]",
     "results": [RESULT_COLUMNS],
@@ -139,13 +148,13 @@ class Writer:
 
     def _work(self) -> None:
         while first := self._queue.get():
-            batch, size = [first], len(first[0].results)
+            batch, size = [first], first[0].size
             while size < _BATCH_BYTES and not self._queue.empty():
                 if (waiting := self._queue.get()) is None:
                     self._queue.put(None)
                     break
                 batch.append(waiting)
-                size += len(waiting[0].results)
+                size += waiting[0].size
             self._commit(batch)
 
     def _commit(self, batch: Sequence[tuple[NewRun, Future[bool]]]) -> None:
@@ -183,26 +192,40 @@ class Writer:
     def _insert(self, cursor: DuckDBPyConnection, new: dict[UUID, NewRun]) -> None:
         platforms = self._platforms.number(cursor, (run.platform for run in new.values()))
         points = self._points.number(cursor, (p for run in new.values() for p in run.points))
-        heads, bodies = [], []
+        heads, parts = [], []
         for run, number in zip(new.values(), self._numbers, strict=False):
             platform = platforms[run.platform]
-            sizes = len(run.points), len(run.results)
+            sizes = len(run.points), run.size
             head = (number, str(run.id), run.secret_hash, platform, *sizes, run.header)
             heads.append(dict(zip(_RUN_COLUMNS, head, strict=True)))
-            numbers = json.dumps([points.get(point) for point in run.points])
-            bodies.append(
-                f'{{"run":{number},"platform":{platform},"points":{numbers},'
-                f'"results":{run.results}}}'
-            )
+            for index, results in enumerate(run.parts):
+                first = index * PART_RESULTS
+                numbers = [points.get(point) for point in run.points[first : first + PART_RESULTS]]
+                parts.append(
+                    f'{{"run":{number},"first":{first},"platform":{platform},'
+                    f'"points":{json.dumps(numbers)},"results":{results}}}'
+                )
         cursor.execute(
             f"""INSERT INTO runs BY NAME
                 SELECT *, $2 AS received_at FROM {from_json("$1", _RUN_COLUMNS)}""",
             [json.dumps(heads), datetime.now(UTC).replace(tzinfo=None)],
         )
-        cursor.execute(
-            f"""INSERT INTO results BY NAME
-                SELECT run, platform, unnest(range(len(points))) AS position,
-                       unnest(points) AS point, unnest(results, max_depth := 2)
-                FROM {from_json("$1", _RESULTS_OF_RUN)}""",
-            [f"[{','.join(bodies)}]"],
-        )
+        for text in _json_arrays(parts):
+            cursor.execute(
+                f"""INSERT INTO results BY NAME
+                    SELECT run, platform, first + unnest(range(len(points))) AS position,
+                           unnest(points) AS point, unnest(results, max_depth := 2)
+                    FROM {from_json("$1", _PART_COLUMNS)}""",
+                [text],
+            )
+
+
+def _json_arrays(items: Sequence[str]) -> Iterator[str]:
+    """JSON texts, joined into arrays that are each a statement's worth."""
+    group, size = [], 0
+    for count, item in enumerate(items, 1):
+        group.append(item)
+        size += len(item)
+        if size >= STATEMENT_BYTES or count == len(items):
+            yield f"[{','.join(group)}]"
+            group, size = [], 0
