@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -35,3 +36,15 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_reply(tmp_path):
         assert done.returncode == 0, done.stdout
         assert server.get("/api/v1/runs").json()["total"] > 1, "not even the example was stored"
         assert server.log == ""
+
+
+def test_the_document_has_models_filters_and_secrets(shared_server):
+    described = shared_server.get("/openapi.json")
+    paths, schemas = described.json()["paths"], described.json()["components"]["schemas"]
+    assert set(re.findall(r'#/components/schemas/([^"]+)', described.text)) <= schemas.keys()
+    upload, stats = paths["/api/v1/runs"]["post"], paths["/api/v1/benchmarks/{name}/stats"]["get"]
+    assert "schemas/Upload" in str(upload["requestBody"])
+    assert "schemas/Receipt" in str(upload["responses"]["201"])
+    assert [header["name"] for header in upload["parameters"]] == ["Delete-Secret"]
+    assert {"name", "vendor", "param"} <= {parameter["name"] for parameter in stats["parameters"]}
+    assert paths["/api/v1/runs/{id}"]["delete"]["security"] == [{"bearer": []}]

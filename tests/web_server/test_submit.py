@@ -14,7 +14,7 @@ from support.cli import uwgpu
 from support.server import make_result, make_run
 from uwgpu import Results, Run, UsageError
 from uwgpu_cli.commands.submit import check_server_url, upload
-from uwgpu_cli.sharing import upload as uploading
+from uwgpu_cli.sharing import upload as sending
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +27,7 @@ def own_data_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr(uploading, "sleep", taken.append)
+    monkeypatch.setattr(sending, "sleep", taken.append)
     return taken
 
 
@@ -84,6 +84,41 @@ def test_a_measured_run_is_shared_only_when_asked(shared_server, adapter, tmp_pa
     assert f"/runs/{saved.id}" in done.stdout
     (result,) = shared_server.get(f"/api/v1/runs/{saved.id}").json()["results"]
     assert result["samples"] == saved.results[0].samples
+    again = uwgpu("submit", tmp_path / "r", "--server", shared_server.url)
+    assert deletes(shared_server, saved.id, again.stdout)
+
+
+def test_a_key_that_cannot_be_stored_is_said_with_a_secret_that_works(
+    shared_server, pauses, capsys, tmp_path
+):
+    (tmp_path / "data").write_text("a file, where the folder should be")
+    run = Run.model_validate(make_run())
+    with relay(shared_server, *["lose"] * 4) as url:
+        assert not upload(run, url, tmp_path / "run.json")
+    secret = re.search(
+        r"cannot keep the delete key in .*upload.key.*: (\w+)", capsys.readouterr().err
+    )
+    url, headers = (
+        f"{shared_server.url}/api/v1/runs/{run.id}",
+        {"Authorization": f"Bearer {secret[1]}"},
+    )
+    assert shared_server.session.delete(url, headers=headers).status_code == 204
+
+
+def test_a_run_without_a_rate_is_not_sent(shared_server, capsys):
+    run = Run.model_validate(make_run(make_result(None), make_result(status="wrong")))
+    assert not upload(run, shared_server.url, None)
+    assert "not shared: no result of the run has a rate" in capsys.readouterr().err
+    assert shared_server.get(f"/api/v1/runs/{run.id}").status_code == 404
+
+
+def test_an_upload_takes_the_systems_proxy(shared_server, monkeypatch, capsys):
+    with relay(shared_server, (403, {}, b'{"error": "said the proxy"}')) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.replace("//", "//me:p%40ss@"))
+        assert upload(Run.model_validate(make_run()), shared_server.url, None)
+        monkeypatch.setenv("no_proxy", "elsewhere")
+        assert not upload(Run.model_validate(make_run()), shared_server.url, None)
+    assert "said the proxy" in capsys.readouterr().err
 
 
 def test_a_lost_reply_costs_neither_the_run_nor_its_secret(shared_server, pauses, capsys):
@@ -92,16 +127,20 @@ def test_a_lost_reply_costs_neither_the_run_nor_its_secret(shared_server, pauses
         assert not upload(run, url, None)
         kept = re.search("The run is in (.+)", capsys.readouterr().err)[1]
         assert upload(Results.load(kept), url, None)
-    assert pauses == [0.5, 1, 2, 0.5]
+    assert pauses == [0, 1.5, 3, 0]
     assert deletes(shared_server, run.id, capsys.readouterr().out)
 
 
 def test_retry_after_is_honoured(shared_server, pauses):
     later = formatdate(time.time() + 100, usegmt=True)
-    script = [(429, {"Retry-After": "7"}, b""), (503, {"Retry-After": later}, b""), (502, {}, b"<")]
+    script = [
+        (429, {"Retry-After": "7"}, b""),
+        (503, {"Retry-After": later}, b""),
+        (502, {"Retry-After": "soon"}, b"<"),
+    ]
     with relay(shared_server, *script) as url:
         assert upload(Run.model_validate(make_run()), url, None)
-    assert pauses == [7, pytest.approx(75, abs=25), 2]
+    assert pauses == [7, pytest.approx(75, abs=25), 3]
 
 
 @pytest.mark.parametrize(

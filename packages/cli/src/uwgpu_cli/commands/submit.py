@@ -30,6 +30,7 @@ def submit(
 
 
 def check_server_url(url: str) -> None:
+    """Raises `UsageError` unless it is an HTTP address in ASCII, with no login or query."""
     try:
         parts = urlsplit(url)
         plain = re.fullmatch("[!-~]+", url) and not re.search("[@?#]", url)
@@ -45,21 +46,56 @@ def upload(run: Run, url: str, saved_at: Path | None, stderr: bool = False) -> b
 
     With `stderr` the link goes there too, for when standard output carries JSON.
     """
+    from uwgpu_api_types.http import NotShareable, upload_request
+
     from ..sharing.upload import UploadFailed, send
 
     server = re.sub("(/api/v1(/runs)?)?/*$", "", url)
-    errors = console(stderr=True)
+    secret, warning = _secret(run, server)
     try:
-        receipt = send(run, server, lambda note: errors.print(printable(note)))
+        request = upload_request(run, secret)
+    except NotShareable as error:
+        _say(f"error: the run was not shared: {error}")
+        if any(result.value for result in run.results):
+            _say(_keep(run, saved_at)[0])
+        return False
+    if warning:
+        _say(warning)
+    try:
+        receipt = send(request, server, _say)
     except (UploadFailed, KeyboardInterrupt) as error:
-        errors.print(printable(f"error: the upload failed: {str(error) or 'interrupted'}"))
-        errors.print(printable(_keep(run, server, saved_at)), soft_wrap=True)
+        _say(f"error: the upload failed: {str(error) or 'interrupted'}")
+        whereabouts, file = _keep(run, saved_at)
+        _say(whereabouts)
+        if file:
+            again = shlex.join(["uwgpu", "submit", str(file), "--server", server])
+            _say(f"To send it later: {again}")
         if isinstance(error, KeyboardInterrupt):
             raise
         return False
     for line in _report(run, server, receipt):
-        console(stderr=stderr).print(printable(line), soft_wrap=True)
+        _say(line, stderr)
     return True
+
+
+def _say(text: str, stderr: bool = True) -> None:
+    console(stderr=stderr).print(printable(text), soft_wrap=True)
+
+
+def _secret(run: Run, server: str) -> tuple[str, str | None]:
+    """The secret that will delete the run, and a warning if it cannot be found again later."""
+    from uwgpu_api_types.http import new_secret
+
+    from ..sharing.delete_key import key_file, secret_for
+
+    try:
+        return secret_for(run.id, server), None
+    except OSError as error:
+        secret = new_secret()
+        return secret, (
+            f"warning: cannot keep the delete key in {key_file()}: {error.strerror}. "
+            f"Note this upload's secret, as it cannot be printed again: {secret}"
+        )
 
 
 def _report(run: Run, server: str, receipt: "Receipt") -> list[str]:
@@ -77,20 +113,19 @@ def _report(run: Run, server: str, receipt: "Receipt") -> list[str]:
     return [*lines, f"To delete it: curl -X DELETE -H {header} {server}{request.path}"]
 
 
-def _keep(run: Run, server: str, saved_at: Path | None) -> str:
-    """Makes sure that the run is on disk, and says how to send it later."""
+def _keep(run: Run, saved_at: Path | None) -> tuple[str, Path | None]:
+    """Makes sure that the run is on disk. Returns a sentence about where it is, and the file."""
     import platformdirs
 
+    if saved_at:
+        return f"The run is in {saved_at}", saved_at
     unsent = platformdirs.user_data_path("uwgpu", appauthor=False) / "unsent"
     for folder in (unsent, Path(tempfile.gettempdir())):
-        if saved_at is None:
-            try:
-                folder.mkdir(parents=True, exist_ok=True)
-                Results.model_construct(**dict(run)).save(folder / f"{run.id}.json")
-            except OSError:
-                continue
-            saved_at = folder / f"{run.id}.json"
-    if saved_at is None:
-        return f"The run could not be saved either. Here it is:\n{run.model_dump_json()}"
-    again = shlex.join(["uwgpu", "submit", str(saved_at), "--server", server])
-    return f"The run is in {saved_at}\nTo send it later: {again}"
+        file = folder / f"{run.id}.json"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            Results.model_construct(**dict(run)).save(file)
+        except OSError:
+            continue
+        return f"The run is in {file}", file
+    return f"The run could not be saved either. Here it is:\n{run.model_dump_json()}", None

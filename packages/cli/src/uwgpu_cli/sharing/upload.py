@@ -1,114 +1,94 @@
-"""Sends a run until the server has it, or until trying again makes no sense."""
+"""Sends an upload until the server has it, or until trying again makes no sense."""
 
-import hmac
-import os
-import secrets
 import urllib.request
 from collections.abc import Callable
-from email.utils import parsedate_to_datetime
-from http.client import HTTPException
-from time import sleep, time
-from urllib.error import HTTPError
+from contextlib import suppress
+from time import sleep
+from urllib.parse import unquote, urlsplit
 
-import platformdirs
+import urllib3
 from pydantic import ValidationError
+from urllib3.exceptions import HTTPError, InvalidHeader
 
-from uwgpu import Run
-from uwgpu_api_types.http import (
-    MAX_BODY_BYTES,
-    RETRY_STATUSES,
-    NotShareable,
-    Problem,
-    Receipt,
-    new_secret,
-    upload_request,
-)
+from uwgpu_api_types.http import RETRY_STATUSES, Problem, Receipt, Request
 
-PAUSES = (0.5, 1, 2)
-"""Seconds before each further try, unless the server names its own."""
-LONGEST_PAUSE = 120
-TIMEOUT = 60
+RETRIES = 3
+LONGEST_PAUSE_SECONDS = 120
+TIMEOUT_SECONDS = 60
 
 
 class UploadFailed(Exception):
-    def __init__(self, reason: str, retry_after: float | None = None) -> None:
-        super().__init__(reason)
-        self.retry_after = retry_after
-        """None if trying again would not help."""
+    """The server has not confirmed the run. The message says why."""
 
 
-class _NoRedirect(urllib.request.HTTPRedirectHandler):
-    """A redirect would turn the POST into a GET, and hand the secret to another address."""
-
-    def redirect_request(self, *_: object) -> None:
-        return None
-
-
-def secret_for(run: Run, server: str) -> str:
-    """The same for this user, run and server each time, so a lost reply loses nothing."""
-    file = platformdirs.user_data_path("uwgpu", appauthor=False) / "upload.key"
+def send(request: Request, server: str, note: Callable[[str], None]) -> Receipt:
+    """Sends a run's upload, and tells `note` of each further try."""
+    host = urlsplit(server).netloc
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with os.fdopen(os.open(file, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+") as kept:
-            if not os.fstat(kept.fileno()).st_size:
-                kept.write(secrets.token_hex(32))
-            kept.seek(0)
-            key = kept.read(64).encode()
-    except (OSError, UnicodeError):
-        return new_secret()
-    return hmac.new(key, f"{server} {run.id}".encode(), "sha256").hexdigest()[:32]
-
-
-def send(run: Run, server: str, note: Callable[[str], None]) -> Receipt:
+        with _connections(server) as connections:
+            reply = connections.request(
+                request.method,
+                server + request.path,
+                body=(request.body or "").encode(),
+                headers=request.headers,
+                timeout=TIMEOUT_SECONDS,
+                retries=_retries(host, note),
+                # A redirect would turn the POST into a GET, and hand the secret to another address.
+                redirect=False,
+            )
+    except HTTPError as error:
+        raise UploadFailed(_no_answer(host, error)) from None
+    if location := reply.get_redirect_location():
+        raise UploadFailed(f"the server has moved to {location}")
+    if reply.status >= 400:
+        raise UploadFailed(str(Problem.read(reply.status, reply.data)))
     try:
-        made = upload_request(run, secret_for(run, server))
-    except NotShareable as error:
-        raise UploadFailed(str(error)) from None
-    body = (made.body or "").encode()
-    if len(body) > MAX_BODY_BYTES:
-        raise UploadFailed(f"the run is larger than a server's limit of {MAX_BODY_BYTES >> 20} MiB")
-    request = urllib.request.Request(server + made.path, body, made.headers, method=made.method)
-    for pause in PAUSES:
-        try:
-            return _try(request)
-        except UploadFailed as failure:
-            if failure.retry_after is None:
-                raise
-            wait = max(pause, failure.retry_after)
-            if wait > LONGEST_PAUSE:
-                raise UploadFailed(f"{failure}; the server asks to wait {wait:.0f} s") from None
-            note(f"{failure}; trying again in {wait:.3g} s")
-        sleep(wait)
-    return _try(request)
-
-
-def _try(request: urllib.request.Request) -> Receipt:
-    try:
-        try:
-            with urllib.request.build_opener(_NoRedirect).open(request, timeout=TIMEOUT) as reply:
-                return Receipt.model_validate_json(reply.read(MAX_BODY_BYTES), extra="ignore")
-        except HTTPError as error:
-            with error:
-                raise _refused(error) from None
+        return Receipt.model_validate_json(reply.data, extra="ignore")
     except ValidationError:
-        raise UploadFailed(f"{request.host} does not answer as a µwgpu server does") from None
-    except (OSError, HTTPException, UnicodeError) as error:
-        cause = getattr(error, "reason", error)
-        reason = getattr(cause, "strerror", None) or cause
-        raise UploadFailed(f"no answer from {request.host}: {reason}", retry_after=0) from None
+        raise UploadFailed(f"{host} does not answer as a µwgpu server does") from None
 
 
-def _refused(error: HTTPError) -> UploadFailed:
-    if error.code < 400:
-        return UploadFailed(f"the server has moved to {error.headers.get('Location')}")
-    problem = str(Problem.read(error.code, error.read(2**16)))
-    if error.code not in RETRY_STATUSES:
-        return UploadFailed(problem)
-    asked = error.headers.get("Retry-After", "").strip()
-    try:
-        wait = (
-            float(asked) if asked.isdigit() else parsedate_to_datetime(asked).timestamp() - time()
-        )
-    except (ValueError, OverflowError):
-        wait = 0
-    return UploadFailed(problem, retry_after=wait)
+def _retries(host: str, note: Callable[[str], None]) -> urllib3.Retry:
+    """urllib3 decides what to try again and when. This announces each pause, or gives up on it."""
+
+    class AnnouncedRetry(urllib3.Retry):
+        def sleep(self, response: urllib3.BaseHTTPResponse | None = None) -> None:
+            pause = self.get_backoff_time()
+            if response:
+                cause = f"the server answered with status {response.status}"
+                with suppress(InvalidHeader):
+                    pause = max(pause, self.get_retry_after(response) or 0)
+            else:
+                cause = _no_answer(host, self.history[-1].error)
+            if pause > LONGEST_PAUSE_SECONDS:
+                raise UploadFailed(f"{cause}, and asks to wait {pause:.0f} s")
+            note(f"{cause}; trying again in {pause:.3g} s")
+            sleep(pause)
+
+    # A repeated upload is stored once, so even a POST may be sent again.
+    return AnnouncedRetry(
+        RETRIES,
+        allowed_methods=None,
+        status_forcelist=RETRY_STATUSES,
+        backoff_factor=0.75,
+        raise_on_status=False,
+    )
+
+
+def _connections(server: str) -> urllib3.PoolManager:
+    """Direct, or through the system's proxy, which urllib3 does not look up by itself."""
+    address = urlsplit(server)
+    proxy = urllib.request.getproxies().get(address.scheme)
+    if not proxy or urllib.request.proxy_bypass(address.netloc):
+        return urllib3.PoolManager()
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    login = urllib3.util.parse_url(proxy).auth
+    headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
+    return urllib3.ProxyManager(proxy, proxy_headers=headers)
+
+
+def _no_answer(host: str, error: BaseException | None) -> str:
+    """Names the innermost cause, such as `Connection refused`."""
+    while error and error.__cause__:
+        error = error.__cause__
+    return f"no answer from {host}: {getattr(error, 'strerror', None) or error}"

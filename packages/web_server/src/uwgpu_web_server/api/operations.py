@@ -2,13 +2,12 @@
 
 import functools
 import inspect
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import IO, Any, TypeVar
 
 from flask import Blueprint, Response, request
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from uwgpu_api_types import Model
@@ -56,62 +55,61 @@ def _read_body(stream: IO[bytes], model: type[M]) -> M:
 
 @dataclass(frozen=True)
 class Operation:
+    """One method on one path, with all that the OpenAPI document says of it."""
+
     method: str
-    path: str
-    name: str
-    description: str
+    rule: str
+    view: Callable[..., Any]
     query: type[Query] | None
+    headers: type[BaseModel] | None
     body: type[Model] | None
     reply: Any
-    """A type that is sent as JSON, a media type, or None."""
+    """The type that is sent as JSON, or None for a file or an empty reply."""
     statuses: Mapping[int, str]
-    headers: Mapping[str, Mapping[str, object]]
-    bearer: bool
+    security: Any
 
 
 @dataclass
 class Operations:
+    """A decorator that adds views to a blueprint, and remembers them for the document."""
+
     blueprint: Blueprint
     declared: list[Operation] = field(default_factory=list)
 
     def __call__(
         self,
         route: str,
-        reply: Any = None,
         statuses: Mapping[int, str] = {200: "The answer."},
-        headers: Mapping[str, Mapping[str, object]] = {},
-        bearer: bool = False,
-        reads: type[Model] | None = None,
+        *,
+        headers: type[BaseModel] | None = None,
+        body: type[Model] | None = None,
+        reply: type[Model] | None = None,
+        security: Any = None,
     ) -> Callable[[View], View]:
-        """Decorates a view, whose arguments `query` and `body` are read as their annotations.
+        """Decorates a view, for a route such as `GET /runs/<id>`.
 
-        It returns a Response, or a value of the type `reply`: its return annotation by default.
-        `reads` is the body of a view that calls `read_body` itself.
+        An argument `query` is read as the model that it is annotated with. What the view returns
+        is sent as JSON, unless it is a Response; `reply` is then the model that this holds.
+        `headers` and `body` are for the document: the view reads them itself.
         """
-        method, path = route.split()
+        method, rule = route.split()
 
         def register(view: View) -> View:
             hints = inspect.get_annotations(view)
-            query, body, returned = hints.get("query"), hints.get("body", reads), hints["return"]
+            query, returned = hints.get("query"), hints["return"]
             adapter = None if returned is Response else TypeAdapter(returned)
 
-            def respond(**arguments: object) -> Response:
-                read = read_query(query or Query)
-                arguments |= {"query": read} if query else {}
-                answer: Any = view(**arguments)
+            def respond(**arguments: object) -> Any:
+                given = read_query(query or Query)
+                answer = view(query=given, **arguments) if query else view(**arguments)
                 if adapter:
                     return Response(adapter.dump_json(answer), mimetype="application/json")
-                response: Response = answer
-                return response
+                return answer
 
-            name, description = view.__name__, inspect.getdoc(view) or ""
-            rule = re.sub(r"\{(\w+)\}", r"<\1>", path)
-            self.blueprint.add_url_rule(rule, name, respond, methods=[method])
+            self.blueprint.add_url_rule(rule, view.__name__, respond, methods=[method])
             sent = returned if adapter else reply
             self.declared.append(
-                Operation(
-                    method, path, name, description, query, body, sent, statuses, headers, bearer
-                )
+                Operation(method, rule, view, query, headers, body, sent, statuses, security)
             )
             return view
 

@@ -6,6 +6,7 @@ import json
 import re
 
 from flask import Blueprint, Response, request
+from pydantic import BaseModel, Field
 
 from uwgpu_api_types import Run
 from uwgpu_api_types.http import (
@@ -42,12 +43,25 @@ from ..service import Service
 from ..storage.backup import snapshot
 from ..storage.rows import Access, hash_secret
 from .downloads import Downloads
-from .openapi import document
 from .operations import Operations, body_reader
 from .problems import HttpRefusal
 
 _EXPORTS = 3
+"""At one time, as each holds a thread and a page of results."""
+_BEARER: dict[str, list[str]] = {"bearer": []}
+_OPTIONAL_BEARER = [{}, _BEARER]
 _CSV, _PARQUET, _BINARY = "text/csv", "application/vnd.apache.parquet", "application/octet-stream"
+
+
+class UploadHeaders(BaseModel):
+    """The headers of an upload."""
+
+    secret: str = Field(
+        default_factory=new_secret,
+        alias=SECRET_HEADER,
+        pattern=SECRET_PATTERN,
+        description="The run's secret, if the client makes it. A retry then gets it back.",
+    )
 
 
 def blueprint(service: Service, admin_token: str | None) -> Blueprint:
@@ -68,7 +82,11 @@ def blueprint(service: Service, admin_token: str | None) -> Blueprint:
             response.cache_control.no_store = True
         return response
 
-    described = functools.cache(lambda: json.dumps(document(operation.declared)))
+    @functools.cache
+    def described() -> str:
+        from .openapi import document  # Late, as few servers are ever asked for it.
+
+        return json.dumps(document(operation.declared))
 
     @operation.blueprint.get("/openapi.json")
     def openapi() -> Response:
@@ -93,18 +111,12 @@ def _has_bearer() -> bool:
 
 
 def _runs(operation: Operations, service: Service, admin_token: str | None) -> None:
-    secret_schema = {
-        "type": "string",
-        "pattern": SECRET_PATTERN,
-        "description": "The run's secret, if the client makes it. A retry then gets it back.",
-    }
-
     @operation(
         f"POST {API}/runs",
-        Receipt,
         {201: "Stored.", 200: "It was stored already.", 409: "The id has other content."},
-        headers={SECRET_HEADER: secret_schema},
-        reads=Upload,
+        headers=UploadHeaders,
+        reply=Receipt,
+        body=Upload,
     )
     def add_run() -> Response:
         """Stores a run, whole. The reply comes once it is committed."""
@@ -121,7 +133,7 @@ def _runs(operation: Operations, service: Service, admin_token: str | None) -> N
         """The latest runs."""
         return service.queries.recent(query.limit)
 
-    @operation(f"GET {API}/runs/{{id}}")
+    @operation(f"GET {API}/runs/<id>", security=_OPTIONAL_BEARER)
     def get_run(id: str) -> Run:
         """A run with its raw samples. Saved, it is a run file.
 
@@ -131,7 +143,7 @@ def _runs(operation: Operations, service: Service, admin_token: str | None) -> N
             return service.queries.own_run(id, _access(admin_token))
         return service.queries.run(id)
 
-    @operation(f"DELETE {API}/runs/{{id}}", statuses={204: "Deleted."}, bearer=True)
+    @operation(f"DELETE {API}/runs/<id>", {204: "Deleted."}, security=_BEARER)
     def delete_run(id: str) -> Response:
         """Deletes a run, given its secret or the admin token."""
         service.delete(id, _access(admin_token))
@@ -140,7 +152,7 @@ def _runs(operation: Operations, service: Service, admin_token: str | None) -> N
 
 def _rankings(operation: Operations, service: Service) -> None:
     queries = service.queries
-    one = f"GET {API}/benchmarks/{{name}}"
+    one = f"GET {API}/benchmarks/<name>"
 
     @operation(f"GET {API}/benchmarks")
     def list_benchmarks() -> list[BenchmarkEntry]:
@@ -187,12 +199,12 @@ def _rankings(operation: Operations, service: Service) -> None:
         """Every benchmark at its default point, for the selected platforms together."""
         return queries.profile(query)
 
-    @operation(f"GET {API}/runs/{{id}}/ranks")
+    @operation(f"GET {API}/runs/<id>/ranks")
     def run_ranks(id: str, query: Filters) -> Ranks:
         """Where each result of a stored run ranks."""
         return Ranks(ranks=queries.run_ranks(id, query))
 
-    @operation(f"POST {API}/ranks", reads=Entries)
+    @operation(f"POST {API}/ranks", body=Entries)
     def ranks(query: Filters) -> Ranks:
         """Where values rank. Nothing is stored."""
         return Ranks(ranks=service.rank(body_reader(Entries), query))
@@ -204,19 +216,21 @@ def _files(operation: Operations, service: Service, admin_token: str | None) -> 
     def export(query: ExportQuery) -> Export:
         return service.queries.export(query, _access(admin_token) if _has_bearer() else Access())
 
-    @operation(f"GET {API}/export.csv", _CSV)
+    @operation(f"GET {API}/export.csv", {200: f"A file of {_CSV}."}, security=_OPTIONAL_BEARER)
     def export_csv(query: ExportQuery) -> Response:
         """A row for each result, with its platform and its raw samples."""
         name = f"{query.benchmark or 'results'}.csv"
         return exports.send(export(query).csv(), name, _CSV)
 
-    @operation(f"GET {API}/export.parquet", _PARQUET)
+    @operation(
+        f"GET {API}/export.parquet", {200: f"A file of {_PARQUET}."}, security=_OPTIONAL_BEARER
+    )
     def export_parquet(query: ExportQuery) -> Response:
         """The same rows as the CSV, typed, and with text exactly as it was sent."""
         name = f"{query.benchmark or 'results'}.parquet"
         return exports.send(export(query).parquet(), name, _PARQUET)
 
-    @operation(f"GET {API}/backup", _BINARY, bearer=True)
+    @operation(f"GET {API}/backup", {200: "A DuckDB file."}, security=_BEARER)
     def backup() -> Response:
         """The whole database as of one moment, as a DuckDB file. Needs the admin token."""
         if not _access(admin_token).admin:
