@@ -25,8 +25,9 @@ def _node():
 
 @pytest.fixture
 def lavapipe():
-    """An environment whose one Vulkan driver has f16 and subgroup matrices."""
-    return {"VK_DRIVER_FILES": machine.matrix_driver(), "VK_ADD_DRIVER_FILES": None}
+    """An environment whose one Vulkan driver has f16 and subgroup matrices, as in a container."""
+    unset = dict.fromkeys(["VK_ADD_DRIVER_FILES", "XDG_RUNTIME_DIR"])
+    return {"VK_DRIVER_FILES": machine.matrix_driver(), **unset}
 
 
 def test_every_benchmark_is_ok_but_for_absent_features(lavapipe, tmp_path):

@@ -1,6 +1,7 @@
 """Measures the two sides in turns, until each pair has a clear verdict or the time is up."""
 
 import dataclasses
+import math
 import time
 from collections.abc import Hashable, Iterable, Sequence
 
@@ -39,16 +40,16 @@ def measure_in_turns(
         (first_base or Results(platform=first_new.platform, results=[]), first_new)
     ]
 
-    deadline = float("inf")
+    deadline = math.inf
     while True:
         comparison = compare_rounds(rounds, fail_over=fail_over, key=problems.key)
         pairs = _to_repeat(comparison, len(rounds))
-        if not pairs or len(rounds) == _MOST_ROUNDS or time.monotonic() > deadline:
-            return comparison
-        if len(rounds) == _FEWEST_ROUNDS:
+        if pairs and len(rounds) == _FEWEST_ROUNDS:
             seconds = budget * len(pairs)
             deadline = time.monotonic() + seconds
-            say(f"Taking more samples of {len(pairs)}, for up to {seconds:g} s.")
+            say(f"{len(pairs)} of the results get more rounds, for up to {seconds:g} s.")
+        if not pairs or len(rounds) == _MOST_ROUNDS or time.monotonic() >= deadline:
+            return comparison
         old_results, new_results = [pair.base for pair in pairs], [pair.new for pair in pairs]
         if len(rounds) % 2:
             new_run = current.repeat(new_results)

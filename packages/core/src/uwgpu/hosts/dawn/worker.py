@@ -65,7 +65,14 @@ def start_dawn(payload: Payload, on_print: OnPrint) -> DawnWorker:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        # Mesa looks there for a Wayland socket, and complains aloud if the variable is unset.
-        env={"XDG_RUNTIME_DIR": os.devnull, **os.environ},
+        env=_environment(work),
     )
     return DawnWorker(process, folder, on_print)
+
+
+def _environment(work: Path) -> dict[str, str]:
+    """Newer lavapipes keep their memory in XDG_RUNTIME_DIR, and crash if that is no folder."""
+    runtime_folder = os.environ.get("XDG_RUNTIME_DIR")
+    if runtime_folder and Path(runtime_folder).is_dir():
+        return dict(os.environ)
+    return {**os.environ, "XDG_RUNTIME_DIR": str(work)}
