@@ -43,6 +43,17 @@ class Work(Model):
         return self.flop / self.bytes if self.flop and self.bytes else None
 
 
+class Bound(Model):
+    """The roof that limits a result, given its `work`, and how near the result comes to it."""
+
+    roof: Name
+    """A key of the run's `ceilings`."""
+    share: Annotated[float, Field(ge=0, le=1e40)]
+    """The least time that the roof allows, over the time that was measured."""
+    cold: bool = False
+    """Whether that is the cold time, as a cache may serve the warm one faster than memory can."""
+
+
 class Checked(Model):
     """How much of a result's output was compared with its reference."""
 
@@ -88,6 +99,7 @@ class Result(Model):
     amount: Amount | None = None
     """The work in one iteration."""
     work: Work | None = None
+    bound: Bound | None = None
     checked: Checked | None = None
     samples: Samples = Field(default_factory=list)
     """Seconds an iteration."""

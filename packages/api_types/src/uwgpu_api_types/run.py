@@ -7,9 +7,11 @@ from uuid import UUID, uuid4
 from pydantic import AwareDatetime, Field, model_validator
 
 from .base import Key, Model, Name, Text, at_most
+from .context import Context
 from .platforms import Platform
 from .plots import Plot
 from .result import Digest, Result
+from .tuning import Rate, Tuning
 from .upgrade import upgrade_platform, upgrade_result
 
 SCHEMA_VERSION = 2
@@ -45,6 +47,12 @@ class Run(Model):
         dict[Digest, Annotated[str, Field(max_length=MAX_WGSL)]], at_most(MAX_RESULTS)
     ] = {}
     """Each distinct executed WGSL text. Saved runs only."""
+    context: Context | None = None
+    """Saved runs only."""
+    ceilings: Annotated[dict[Name, Rate], Field(max_length=16)] = {}
+    """The device's roofs, by their names: `memory` in B/s, others in FLOP/s. Saved runs only."""
+    tuning: Annotated[list[Tuning], Field(max_length=MAX_RESULTS)] = []
+    """One search for each problem, whose finalists are the results. Saved runs only."""
 
     @model_validator(mode="after")
     def _upgrade(self) -> Self:

@@ -12,7 +12,7 @@ from uwgpu_api_types import BenchmarkInfo, Plot, Unit, Value
 from uwgpu_api_types.base import KEY_PATTERN, NAME_PATTERN, UNIT_PATTERN
 
 from ..capabilities import FEATURES, PACKED_DOT_PRODUCT, Capabilities, require_features
-from ..errors import UsageError, WorkloadError
+from ..errors import UsageError, WorkloadError, unknown
 from ..quantities import USUAL_RATES
 from ..workload.steps import Compile, Dispatch
 from ..workload.workload import Workload
@@ -61,6 +61,7 @@ class Benchmark:
     constraint: Callable[..., bool] | None = None
     curve: bool = False
     in_default_suite: bool = True
+    tune: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         _check_unit(self.unit)
@@ -70,6 +71,11 @@ class Benchmark:
         for name in self.axes:
             if not re.match(KEY_PATTERN, name):
                 raise UsageError(f"{name!r} cannot name an axis")
+        if isinstance(self.tune, str):
+            raise UsageError(f"tune takes a list of axes: write tune=[{self.tune!r}]")
+        for name in self.tune:
+            if name not in self.axes:
+                raise UsageError(f"tune names an {unknown('axis', str(name), self.axes)}")
 
     @property
     def summary(self) -> str:
@@ -146,6 +152,7 @@ def benchmark(
     constraint: Callable[..., bool] | None = None,
     curve: bool = False,
     in_default_suite: bool = True,
+    tune: Sequence[str] = (),
 ) -> Callable[[Build], Benchmark]:
     """Registers `function(device, **axes)`, which returns a Workload or a few candidates.
 
@@ -157,6 +164,7 @@ def benchmark(
     - `features`: what the device must have, beyond what the WGSL's directives say.
     - `constraint`: a function of some axes, by name. Sweeps leave out points where it is false.
     - `curve`: the sweep is the measurement, so it runs without `--sweep`.
+    - `tune`: the axes that `uwgpu tune` searches. The others state the problem.
     """
 
     def register(function: Build) -> Benchmark:
@@ -174,6 +182,7 @@ def benchmark(
             constraint,
             curve,
             in_default_suite and not curve,
+            tune,
         )
         # A module may define a name again, as a notebook cell that is run twice does.
         earlier = DEFINED.get(defined.name)

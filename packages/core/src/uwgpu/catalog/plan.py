@@ -6,6 +6,7 @@ from uwgpu_api_types import Model, Value
 
 from ..options import Options
 from . import registry
+from .contest import Contest
 from .definition import Benchmark
 from .parcel import Parcel
 from .selection import Point
@@ -19,6 +20,7 @@ class PlannedPoint(Model):
     sweep: int = 0
     pinned: dict[str, Value] = {}
     samples: int | None = None
+    contest: Contest | None = None
 
 
 class Plan(Model):
@@ -43,6 +45,7 @@ class Plan(Model):
                 sweep=point.sweep,
                 pinned=dict(point.pinned),
                 samples=point.samples,
+                contest=point.contest,
             )
             for point in points
         ]
@@ -61,7 +64,7 @@ class PlanLoader:
         for file in plan.files:
             registry.load_file(file)
         return [
-            Point(self._find(p.benchmark), p.params, p.sweep, p.pinned, p.samples)
+            Point(self._find(p.benchmark), p.params, p.sweep, p.pinned, p.samples, p.contest)
             for p in plan.points
         ]
 

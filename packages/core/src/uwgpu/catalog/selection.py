@@ -16,6 +16,7 @@ from uwgpu_api_types.base import MAX_MESSAGE
 from ..errors import UsageError, explain, unknown
 from . import registry
 from .axes import Choice, fold_name
+from .contest import Contest
 from .definition import Benchmark
 
 Target: TypeAlias = str | Path | Benchmark
@@ -32,6 +33,7 @@ class Point:
     pinned: Mapping[str, Value] = field(default_factory=dict)
     """An earlier result's `resolved`: its sizes and its choice of candidate are reused."""
     samples: int | None = None
+    contest: Contest | None = None
     """Exactly this many are taken, unless the options fix a number."""
 
     def __post_init__(self) -> None:

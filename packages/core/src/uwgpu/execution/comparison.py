@@ -69,9 +69,16 @@ class Comparison:
         async for _ in self._compare(loaded, parts):
             pass
 
-    def judge_everything(self, loaded: LoadedProgram) -> AsyncIterator[None]:
-        """Compares every element, holding one part at a time. Yields after each part."""
-        return self._compare(loaded, self._parts if self._whole else self._every_part())
+    def judge_everything(self, loaded: LoadedProgram, seconds: float) -> AsyncIterator[None]:
+        """Compares every element, or what this time allows. Yields after each part."""
+        return self._compare(loaded, self._parts if self._whole else self._parts_within(seconds))
+
+    def _parts_within(self, seconds: float) -> Iterator[_Part]:
+        deadline = time.perf_counter() + seconds
+        for part in self._every_part():
+            yield part
+            if time.perf_counter() > deadline:
+                break
 
     async def _doubtful(self, loaded: LoadedProgram, changed_tiles: Array) -> list[Array]:
         """The places that deserve a look beyond the sample, in portions of the sample's size."""

@@ -108,12 +108,13 @@ class Verifier:
             count = f"{self.failures} of {iterations} iterations failed"
             raise Mismatch(f"{count}: {cause}", cause.reason)
 
-    async def compare_everything(self) -> AsyncIterator[None]:
-        """Compares every element after a fresh iteration, and yields after each part."""
+    async def compare_everything(self, seconds: float) -> AsyncIterator[None]:
+        """Compares all of a fresh iteration, or what this time allows. Yields after each part."""
         await self._iterate(self._loaded)
         for comparison in self._comparisons.values():
             try:
-                async for _ in comparison.judge_everything(self._loaded):
+                async for _ in comparison.judge_everything(
+ self._loaded, seconds / len(self._comparisons)):
                     yield
             finally:
                 self._count(comparison.resource, comparison.compared)

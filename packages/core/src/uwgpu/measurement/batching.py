@@ -32,8 +32,13 @@ class Batcher:
     """Finds how many iterations fill a sample, and takes the samples."""
 
     def __init__(
-        self, device: MeasuringDevice, runnable: Runnable, inspect: Inspect | None = None
+        self,
+        device: MeasuringDevice,
+        runnable: Runnable,
+        inspect: Inspect | None = None,
+        sample_seconds: float | None = None,
     ) -> None:
+        self._sample_seconds = sample_seconds or device.options.sample_seconds
         self._device, self._timer, self._options = device, device.timer, device.options
         self._runnable, self._program, self._inspect = runnable, runnable.program, inspect
         self.repeats = 1
@@ -91,7 +96,7 @@ class Batcher:
     @property
     def _target(self) -> float:
         """How long a sample should be. The wall clock needs longer, to drown the wait's floor."""
-        seconds = self._options.sample_seconds
+        seconds = self._sample_seconds
         if self.timestamps or self._program.host_paced:
             return seconds
         return max(4 * seconds, min(20 * self._timer.floor, 200 * seconds))

@@ -9,7 +9,7 @@ from uwgpu_api_types import Value
 from ..catalog.axes import AUTO
 from ..catalog.definition import Benchmark
 from ..catalog.selection import Point
-from ..errors import Skip
+from ..errors import DeviceError, DeviceLost, OutOfMemory, Skip
 from ..execution.linking import Program
 from .batching import GROWTH, Batcher, outlasts
 from .device import MeasuringDevice
@@ -24,6 +24,10 @@ _SWEEP_BUDGET = 10
 """How many time budgets the slowest point of a sweep may take, before it shrinks them all."""
 _MARGIN = 1.03
 """By how much a later candidate must beat the first."""
+_WORST_CONFIGURATION = 50
+"""A trial is taken to be at most this many times as slow as the best of its search."""
+_TRANSFER_BUDGET = 5
+"""A transfer gets this many time budgets, as a browser's fixed costs hide its rate for longer."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +71,12 @@ class Calibrator:
         }
         values = benchmark.smallest({**point.params, **pinned})
         autos = auto_axes(point)
-        self._program(benchmark, values)
-        await self._approach(benchmark, values, [name for name in values if name not in autos])
+        program = self._program(benchmark, values)
+        if not self._is_known_to_be_short(point, program):
+            await self._approach(benchmark, values, [name for name in values if name not in autos])
         budget = options.dispatch_seconds * (_SWEEP_BUDGET if shared else 1)
+        if benchmark.unit == "B/s" and program.host_paced and not shared:
+            budget *= _TRANSFER_BUDGET
         by_hand = any(axis.auto and name not in autos for name, axis in benchmark.axes.items())
         for name in autos:
             auto = benchmark.axes[name].auto
@@ -77,6 +84,13 @@ class Calibrator:
             limit = int(shared[name]) if shared else auto.limit // (4 if options.quick else 1)
             values = await self._grow(benchmark, values, name, limit, budget, by_hand)
         return values
+
+    def _is_known_to_be_short(self, point: Point, program: Program) -> bool:
+        """Whether earlier trials of the same problem show that the watchdog is far off."""
+        if not (point.contest and point.contest.best):
+            return False
+        worst = point.contest.best * program.workload.amount * _WORST_CONFIGURATION
+        return worst < self._device.watchdog
 
     async def _approach(self, benchmark: Benchmark, goal: Values, names: list[str]) -> None:
         """Walks up to explicit sizes, and stops short of one that would outlast the watchdog."""
@@ -128,28 +142,34 @@ class Calibrator:
                 break
         return values
 
-    async def choose(self, point: Point, values: Values) -> Program:
-        """The first candidate, unless it is pinned to another or another is clearly faster."""
-        device = self._device
-        programs = device.programs(point.benchmark, values)
+    async def rank(self, point: Point, values: Values) -> list[Program]:
+        """The candidates from the most to the least promising; only the pinned one, if one is.
+
+        The first keeps its place unless another is clearly faster. None has been judged yet.
+        """
+        programs = self._device.programs(point.benchmark, values)
         for program in programs:
             choice = program.resolved
             if choice and all(point.pinned.get(key) == value for key, value in choice.items()):
-                return program
-        if len(programs) == 1 or device.options.quick:
-            return programs[0]
-        times = []
-        for program in programs:
-            try:
-                async with device.loaded(program) as loaded:
-                    batcher = Batcher(device, loaded)
-                    await batcher.warm_up()
-                    seconds, _ = await batcher.sample()
-                    times.append(seconds / program.workload.amount)
-            except Skip:
-                times.append(float("inf"))
-        best = times.index(min(times))
-        return programs[best if times[0] > times[best] * _MARGIN else 0]
+                return [program]
+        if len(programs) == 1 or self._device.options.quick:
+            return list(programs)
+        times = {program: await self._time_candidate(program) for program in programs}
+        times[programs[0]] /= _MARGIN
+        return sorted(programs, key=times.__getitem__)
+
+    async def _time_candidate(self, program: Program) -> float:
+        """Seconds for a unit of work; infinity if the device will not run it."""
+        try:
+            async with self._device.loaded(program) as loaded:
+                batcher = Batcher(self._device, loaded)
+                await batcher.warm_up()
+                seconds, _ = await batcher.sample()
+        except (DeviceLost, OutOfMemory):
+            raise
+        except (Skip, DeviceError):
+            return float("inf")
+        return seconds / program.workload.amount
 
     def _program(self, benchmark: Benchmark, values: Values) -> Program:
         return self._device.programs(benchmark, values)[0]

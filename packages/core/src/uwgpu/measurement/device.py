@@ -3,6 +3,7 @@
 import functools
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
+from typing import TypeAlias
 
 from uwgpu_api_types import Value
 
@@ -18,7 +19,10 @@ from ..execution.loaded import LoadedProgram
 from ..options import Options
 from .clock import Clock
 from .pacemaker import Pacemaker
+from .references import SharedReferences
 from .timer import Timer
+
+_Items: TypeAlias = tuple[tuple[str, Value], ...]
 
 
 class MeasuringDevice:
@@ -44,6 +48,8 @@ class MeasuringDevice:
         self.watchdog = options.watchdog_seconds(self.capabilities.software)
         # Calibration asks for each size several times. Workloads may hold large host arrays.
         self._built = functools.lru_cache(maxsize=4)(self._build)
+        self._built_ahead: dict[tuple[Benchmark, _Items], list[Program]] = {}
+        self.references = SharedReferences()
 
     async def start(self) -> None:
         await self.timer.measure_floor()
@@ -52,7 +58,8 @@ class MeasuringDevice:
 
     def programs(self, benchmark: Benchmark, values: Mapping[str, Value]) -> list[Program]:
         """The candidates that the device can take. Raises `Skip` if there is none."""
-        return self._built(benchmark, tuple(values.items()))
+        items = tuple(values.items())
+        return self._built_ahead.get((benchmark, items)) or self._built(benchmark, items)
 
     @property
     def compiles_ahead(self) -> bool:
@@ -63,15 +70,22 @@ class MeasuringDevice:
     async def compile_ahead(self, points: Iterable[Point]) -> None:
         """Compiles what these points start and may end with. A fault waits for its point's turn."""
         programs: list[Program] = []
+        self.forget_built_ahead()
         for point in points:
             benchmark = point.benchmark
             with suppress(Exception, SystemExit):
-                programs.append(self.programs(benchmark, benchmark.smallest(point.params))[0])
+                candidates = self.programs(benchmark, benchmark.smallest(point.params))
+                programs.append(candidates[0])
+                if point.contest:
+                    self._built_ahead[benchmark, tuple(point.params.items())] = candidates
                 if not (self.options.quick or programs[-1].needs_host_memory):
                     programs += self.programs(benchmark, benchmark.largest(point.params))
         await self.gpu.compile_ahead(call.kernel for p in programs for call in p.calls.values())
 
-    def _build(self, benchmark: Benchmark, items: tuple[tuple[str, Value], ...]) -> list[Program]:
+    def forget_built_ahead(self) -> None:
+        self._built_ahead = {}
+
+    def _build(self, benchmark: Benchmark, items: _Items) -> list[Program]:
         admitted, refusals = [], []
         for workload in benchmark.build(self.capabilities, dict(items)):
             try:

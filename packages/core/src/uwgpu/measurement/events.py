@@ -32,6 +32,14 @@ class Compiling(Model):
     kind: Literal["compiling"] = "compiling"
 
 
+class Built(Model):
+    """A point of a search has its workloads. Another fingerprint means another kernel."""
+
+    kind: Literal["built"] = "built"
+    index: int
+    fingerprint: str
+
+
 class Started(Model):
     """A point has its sizes and joins a wave."""
 
@@ -78,7 +86,7 @@ class GaveUp(Model):
 
 
 Event: TypeAlias = (
-    Opened | Compiling | Working | Started | Sampled | Finished | Round | Cooldown | GaveUp
+    Opened | Compiling | Working | Built | Started | Sampled | Finished | Round | Cooldown | GaveUp
 )
 
 

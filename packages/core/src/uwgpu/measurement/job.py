@@ -11,6 +11,7 @@ from ..catalog.axes import AUTO
 from ..catalog.selection import Point
 from ..execution.linking import Program
 from ..options import Options
+from ..quantities import format_settings
 from .device import MeasuringDevice
 from .sampler import Sampler
 
@@ -22,10 +23,19 @@ class Job:
         self.index, self.point, self._options = index, point, options
         self.values: dict[str, Value] | None = None
         """The parameters with every size chosen."""
-        self.program: Program | None = None
+        self.candidates: list[Program] = []
+        """The one that is being measured, and then those that may take its place."""
         self.notes: list[str] = []
         self.result: Result | None = None
         self._sampler: Sampler | None = None
+
+    @property
+    def program(self) -> Program | None:
+        return self.candidates[0] if self.candidates else None
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._sampler is not None
 
     @property
     def sampler(self) -> Sampler:
@@ -97,8 +107,16 @@ class Job:
         if status == "wrong" and self._sampler:
             self.result.checked = self._sampler.verifier.checked
 
+    def pass_over_candidate(self, message: str) -> None:
+        """Lets the next candidate take the place of one that has failed."""
+        failed, *others = self.candidates
+        name = format_settings(failed.resolved) or "a candidate"
+        self.notes.append(f"passed over {name} ({message.splitlines()[0][:200]})")
+        self.unload()
+        self.candidates = others
+
     def unload(self) -> None:
         """Gives the device's memory back, and forgets the samples and the host arrays."""
         if self._sampler:
             self._sampler.free()
-        self._sampler = self.program = None
+        self._sampler, self.candidates = None, []

@@ -1,5 +1,6 @@
 """Takes the samples of one program, and has its output verified all the while."""
 
+import math
 from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any
@@ -17,13 +18,24 @@ from .stopping import Series
 
 _OTHER_SAMPLES = 3
 """Samples of the figure that is not the value: the cold one, or under `--cache cold` the warm."""
+_TRIAL_SAMPLES = 3
+_HOPELESS = 1.25
+"""A trial ends after its first sample if that is this many times as slow as the best trial."""
 
 
 def cold_room(device: MeasuringDevice, point: Point, program: Program) -> int:
     """The bytes that a program needs beyond its own to be measured cold; 0 if it will not be."""
     if point.benchmark.curve or not may_be_cached(program, device.platform):
         return 0
+    if point.contest and point.contest.stage == "trial" and device.options.cache != "cold":
+        return 0
     return 2 * cache_bytes(device.platform)
+
+
+def _trial_seconds(device: MeasuringDevice) -> float:
+    """How long a trial's sample is: a fifth of the usual, if the timer is fine enough for that."""
+    usual, timer = device.options.sample_seconds, device.timer
+    return min(usual, max(usual / 5, 100 * timer.resolution(timestamps=True), 5 * timer.floor))
 
 
 class Sampler:
@@ -31,9 +43,14 @@ class Sampler:
 
     def __init__(self, device: MeasuringDevice, point: Point, program: Program) -> None:
         self._device, self._options, self._point = device, device.options, point
+        self._is_trial = bool(point.contest and point.contest.stage == "trial")
+        if point.contest:
+            program = device.references.for_contest(program, briefly=self._is_trial)
         self.loaded = LoadedProgram(device.gpu, program, self._options.seed)
         self.verifier = Verifier(self.loaded)
-        self.batcher = Batcher(device, self.loaded, partial(self.verifier.inspect, self.loaded))
+        inspect = partial(self.verifier.inspect, self.loaded)
+        length = _trial_seconds(device) if self._is_trial else None
+        self.batcher = Batcher(device, self.loaded, inspect, length)
         self.series = self._new_series()
         """The samples that the value comes from."""
         self._cold: ColdSampler | None = None
@@ -45,9 +62,17 @@ class Sampler:
         cold_notes = self._cold.batcher.notes if self._cold else []
         return list(dict.fromkeys([*self.batcher.notes, *cold_notes, *self._notes]))
 
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether this is a trial so slow that further samples could not make it the best."""
+        best = self._point.contest.best if self._point.contest else None
+        if not (self._is_trial and best):
+            return False
+        return min(self.series.taken) > _HOPELESS * best * self.loaded.program.workload.amount
+
     async def warm_up(self) -> AsyncIterator[None]:
         """Loads and warms the program. Yields now and then during checks that may take long."""
-        options, verifier = self._options, self.verifier
+        options, verifier, contest = self._options, self.verifier, self._point.contest
         await self.loaded.load()
         await verifier.start()
         early = None
@@ -55,12 +80,15 @@ class Sampler:
             await self.batcher.warm_up()
         except Mismatch as mismatch:
             early = mismatch  # `--verify` still owes its count.
-        async for _ in verifier.count_failures(options.verify):
+        async for _ in verifier.count_failures(0 if self._is_trial else options.verify):
             yield
         if early:
             raise early
-        if options.check == "all":
-            async for _ in verifier.compare_everything():
+        seconds = contest.check_seconds if contest else 0
+        if options.check == "all" and not self._is_trial:
+            seconds = math.inf
+        if seconds:
+            async for _ in verifier.compare_everything(seconds):
                 yield
         if options.cache == "cold" and cold_room(self._device, self._point, self.loaded.program):
             # The warm samples come first, as they show whether repeats can be batched.
@@ -98,12 +126,13 @@ class Sampler:
             await self._start_cold()
             if self._cold:
                 measured.update(cache="warm", cold_samples=await self._other_samples(self._cold))
-        if self._options.passes and batcher.timestamps:
+        if self._options.passes and batcher.timestamps and not self._is_trial:
             measured["passes"], too_short = await time_passes(self.loaded, self._device.clock)
             if too_short:
                 names = ", ".join(dict.fromkeys(too_short))
                 self._notes.append(f"too short for this timer to time alone: {names}")
-        await self.verifier.finish()
+        if not self.is_hopeless:
+            await self.verifier.finish()
         return measured | {"checked": self.verifier.checked, "observed": self.verifier.observed}
 
     def free(self) -> None:
@@ -112,6 +141,8 @@ class Sampler:
         self.loaded.free()
 
     def _new_series(self) -> Series:
+        if self._is_trial:
+            return Series(self._options, _TRIAL_SAMPLES)
         return Series(self._options, self._options.samples or self._point.samples)
 
     async def _start_cold(self) -> None:

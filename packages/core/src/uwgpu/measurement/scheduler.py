@@ -8,11 +8,23 @@ from typing import Literal
 
 from uwgpu_api_types import Status, StopReason, derive_value
 
-from ..errors import DeviceLost, Mismatch, OutOfMemory, Skip, UwgpuError, explain
+from ..errors import DeviceError, DeviceLost, Mismatch, OutOfMemory, Skip, UwgpuError, explain
 from ..quantities import MiB, format_bytes
+from . import fingerprints
 from .calibration import Calibrator, Values, auto_axes
 from .device import MeasuringDevice
-from .events import Compiling, Cooldown, Event, Finished, GaveUp, Round, Sampled, Started, Working
+from .events import (
+    Built,
+    Compiling,
+    Cooldown,
+    Event,
+    Finished,
+    GaveUp,
+    Round,
+    Sampled,
+    Started,
+    Working,
+)
 from .job import Job
 from .sampler import cold_room
 from .stopping import Thermostat
@@ -54,10 +66,14 @@ class Scheduler:
                 waiting.popleft()
                 if job.program:
                     wave.append(job)
-                    if device.clock.now() > deadline:
+                    # Finalists are compared closely, so they are kept together.
+                    if device.clock.now() > deadline and not job.point.contest:
                         break
             async for event in self._sample_wave(wave):
                 yield event
+            # A job whose candidate has failed goes again, with the next one.
+            waiting.extendleft(job for job in reversed(wave) if job.result is None)
+        device.forget_built_ahead()
 
     def _fit_together(self, jobs: Sequence[Job]) -> bool:
         device = self._device
@@ -74,8 +90,11 @@ class Scheduler:
 
         async def choose() -> None:
             assert job.values is not None
-            job.program = await self._calibrator.choose(job.point, job.values)
+            job.candidates = await self._calibrator.rank(job.point, job.values)
 
+        if job.point.contest and job.point.contest.stage == "identify":
+            async for event in self._identify(job):
+                yield event
         if job.result is None and job.values is None:
             if self._device.compiles_ahead and job not in self._compiled and len(waiting) > 1:
                 self._compiled = list(itertools.islice(waiting, self._device.options.compile_ahead))
@@ -86,6 +105,27 @@ class Scheduler:
         if job.result is None and job.program is None:
             async for event in self._attempt(job, "calibrating", choose):
                 yield event
+            if job.program and job.point.contest:
+                yield self._built(job)
+
+    async def _identify(self, job: Job) -> AsyncIterator[Event]:
+        """Builds a point and tells its fingerprint. Nothing is compiled or run."""
+
+        async def build() -> None:
+            job.values = job.point.benchmark.smallest(job.point.params)
+            self._device.programs(job.point.benchmark, job.values)
+
+        async for event in self._attempt(job, "calibrating", build):
+            yield event
+        if job.result is None:
+            yield self._built(job)
+            job.fail("skipped", "declined", "it was only built")
+            yield self.finish(job)
+
+    def _built(self, job: Job) -> Built:
+        assert job.values is not None
+        workloads = [p.workload for p in self._device.programs(job.point.benchmark, job.values)]
+        return Built(index=job.index, fingerprint=fingerprints.of_work(workloads))
 
     async def _size_sweep(self, sweep: Sequence[Job]) -> AsyncIterator[Event]:
         """Sizes the most default point by the time budget; slower ones may shrink the sizes."""
@@ -109,19 +149,19 @@ class Scheduler:
         for job in wave:
             async for event in self._attempt(job, "warming", partial(job.warm_up, device)):
                 yield event
-            if job.result is None:
+            if job.is_loaded:
                 yield Started(index=job.index, resolved=job.resolved)
         self._thermostat.start_wave()
         number = 0
-        while wave := [job for job in wave if job.result is None]:
+        while wave := [job for job in wave if job.is_loaded]:
             for job in wave:
                 async for event in self._attempt(job, "sampling", job.sampler.sample):
                     yield event
-                if job.result is None:
+                if job.is_loaded:
                     yield _progress(job)
             number += 1
             yield Round(number=number)
-            async for event in self._end_round([job for job in wave if job.result is None]):
+            async for event in self._end_round([job for job in wave if job.is_loaded]):
                 yield event
 
     async def _end_round(self, sampled: Sequence[Job]) -> AsyncIterator[Event]:
@@ -131,6 +171,7 @@ class Scheduler:
         hot = [job for job in gauges if job.sampler.series.last_was_throttled]
         verdict = self._thermostat.after_round(len(hot), len(gauges))
         reasons: dict[Job, StopReason | None] = {j: j.sampler.series.stop_reason for j in sampled}
+        reasons.update((job, "samples") for job in sampled if job.sampler.is_hopeless)
         if verdict == "give up" and (stopped := [j for j in hot if not j.sampler.series.exactly]):
             yield GaveUp(indices=[job.index for job in stopped])
             reasons.update(dict.fromkeys(stopped, "throttled"))
@@ -172,6 +213,8 @@ class Scheduler:
             if isinstance(error, OutOfMemory) and budget > _SMALLEST_BUDGET:
                 halved = format_bytes(budget // 2)
                 job.notes = [f"an allocation failed, so the memory budget was halved to {halved}"]
+            elif isinstance(error, Mismatch | DeviceError) and job.candidates[1:] and not fatal:
+                job.pass_over_candidate(explain(error))
             else:
                 reason = error.reason if isinstance(error, UwgpuError) else "exception"
                 job.fail(_status(error), reason, explain(error))
@@ -183,6 +226,8 @@ class Scheduler:
     def finish(self, job: Job) -> Finished:
         assert job.result
         shaders = {key: text for key, text in job.shaders.items() if key not in self._sent}
+        if job.point.contest and job.point.contest.stage != "final":
+            shaders = {}  # No run holds a trial's WGSL.
         self._sent.update(shaders)
         job.unload()
         return Finished(index=job.index, result=job.result, shaders=shaders)

@@ -1,0 +1,1 @@
+"""The search for a benchmark's best configuration, and the tables that ship its winners."""

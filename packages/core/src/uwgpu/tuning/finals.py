@@ -1,0 +1,73 @@
+"""Measures the best trials afresh and in turn, and names the winner among them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from uwgpu_api_types import Finalist, Result, Trial, Tuning, Value
+
+from ..analysis.comparison.ranges import ratio
+from ..catalog.contest import Contest
+from ..catalog.definition import Benchmark
+from .runner import Outcome, Runner
+
+FINALISTS = 5
+"""In one round. Further rounds follow for as long as all of a round's finalists fail."""
+_SAMPLES, _QUICK_SAMPLES = 10, 4
+_TIE = 0.99
+"""A finalist that reaches this share of the winner's speed ties, however steady its samples are."""
+
+
+def hold_finals(
+    runner: Runner,
+    benchmark: Benchmark,
+    tuning: Tuning,
+    default: Mapping[str, Value],
+    check_seconds: float,
+) -> list[Outcome]:
+    """Fills in a search's `finalists` and `default`. Returns what was measured, the winner first."""
+    rated = [trial for trial in tuning.trials if trial.value]
+    rated.sort(key=lambda trial: _merit(tuning, trial), reverse=True)
+    failed: list[Outcome] = []
+    for start in range(0, len(rated), FINALISTS):
+        entrants = [trial.config for trial in rated[start : start + FINALISTS]]
+        # The likeliest winner goes last, when most of a shared reference has been worked out.
+        configs = [default] * (default not in entrants) + [*reversed(entrants)]
+        contest = Contest(stage="final", check_seconds=check_seconds / len(configs))
+        samples = _QUICK_SAMPLES if runner.options.quick else _SAMPLES
+        outcomes = list(runner.measure(benchmark, tuning.problem, configs, contest, samples))
+        outcomes.sort(key=lambda outcome: _merit(tuning, outcome.trial), reverse=True)
+        if any(outcome.trial.value and outcome.trial.config in entrants for outcome in outcomes):
+            break
+        failed += [outcome for outcome in outcomes if outcome.trial.config in entrants]
+    else:
+        tuning.finalists = [_finalist(outcome.trial, "failed") for outcome in failed]
+        return failed
+    tuning.default = next(each.trial for each in outcomes if each.trial.config == default)
+    # The default may win only if it is among the values that were searched, and has not failed.
+    eligible = [trial.config for trial in rated]
+    failed_before = [outcome.trial.config for outcome in failed]
+    racing = [o for o in outcomes if o.trial.config in eligible and o.trial.config not in failed_before]
+    tuning.finalists = _placed([*racing, *failed])
+    return [*racing, *failed, *(o for o in outcomes if o.trial.config not in eligible)]
+
+
+def _merit(tuning: Tuning, trial: Trial) -> tuple[bool, float]:
+    """A configuration without a check never beats one that has passed its check."""
+    return trial.status == "ok", tuning.speed(trial)
+
+
+def _placed(outcomes: Sequence[Outcome]) -> list[Finalist]:
+    winner, *others = outcomes
+    placed = [_finalist(other.trial, _against(winner.result, other.result)) for other in others]
+    return [_finalist(winner.trial, "winner"), *placed]
+
+
+def _against(winner: Result, other: Result) -> Literal["tie", "slower", "failed"]:
+    if other.status != winner.status:
+        return "failed"
+    share = ratio(winner, other)
+    return "tie" if share.best >= _TIE or share.high >= 1 else "slower"
+
+
+def _finalist(trial: Trial, outcome: Literal["winner", "tie", "slower", "failed"]) -> Finalist:
+    return Finalist(**dict(trial), outcome=outcome)
