@@ -1,6 +1,11 @@
-"""The migration to run format 2. Queries and exports then see one kind of row."""
+"""The migration to run format 2. Queries and exports then see one kind of row.
+
+It copies `runs` and `results` into new tables, which streams to disk. DuckDB would hold added
+columns and updates in memory until the commit, at 100 MB for each million results.
+"""
 
 import json
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -9,43 +14,74 @@ from uwgpu_api_types.upgrade import upgrade_platform, upgrade_result
 
 from .sql import from_json
 
-# `observed`, `work` and `checked` are JSON. No later row fills `message`.
-_NEW_COLUMNS = """
-    ALTER TABLE results ADD COLUMN observed VARCHAR DEFAULT '{}';
-    ALTER TABLE results ADD COLUMN reason VARCHAR;
-    ALTER TABLE results ADD COLUMN work VARCHAR;
-    ALTER TABLE results ADD COLUMN checked VARCHAR;
-    ALTER TABLE results ADD COLUMN cache VARCHAR;
-    ALTER TABLE results ADD COLUMN cold_samples DOUBLE[] DEFAULT [];
-    ALTER TABLE results ADD COLUMN warm_samples DOUBLE[] DEFAULT [];
+_COPY_RUNS = f"""
+    CREATE TABLE new_runs (
+        run INTEGER NOT NULL, id UUID PRIMARY KEY, received_at TIMESTAMP NOT NULL,
+        secret_hash VARCHAR NOT NULL, platform INTEGER NOT NULL, results INTEGER NOT NULL,
+        bytes INTEGER NOT NULL, header VARCHAR NOT NULL
+    );
+    INSERT INTO new_runs
+    SELECT runs.* REPLACE (json_merge_patch(header, patch) AS header)
+    FROM runs LEFT JOIN {from_json("$1", {"platform": "INTEGER", "patch": "JSON"})} USING (platform)
 """
 
 # Format 1 let a run count in one ranking once for each size that it resolved. The result that
 # keeps its point is the one that an upload would choose now.
-_COUNT_EACH_RUN_ONCE = """
-    UPDATE results SET point = NULL FROM (
-        WITH rankings AS (
-            SELECT id, quick, small, min(id) OVER same AS ranking FROM points
-            WINDOW same AS (PARTITION BY benchmark, version, params, unchecked)
-            QUALIFY count(*) OVER same > 1
-        )
-        SELECT run, position FROM results JOIN rankings ON point = id
-        QUALIFY row_number() OVER (
-            PARTITION BY run, ranking ORDER BY value IS NULL, rankings.quick, small, position
-        ) > 1
-    ) repeats
-    WHERE results.run = repeats.run AND results.position = repeats.position
+_REPEATS = """
+    WITH rankings AS (
+        SELECT id, quick, small, min(id) OVER same AS ranking FROM points
+        WINDOW same AS (PARTITION BY benchmark, version, params, unchecked)
+        QUALIFY count(*) OVER same > 1
+    )
+    SELECT run, position FROM results JOIN rankings ON point = id
+    QUALIFY row_number() OVER (
+        PARTITION BY run, ranking ORDER BY value IS NULL, rankings.quick, small, position
+    ) > 1
+"""
+
+_UPGRADE_COLUMNS = {
+    "params": "VARCHAR",
+    "before": "VARCHAR",
+    "resolved": "JSON",
+    "observed": "JSON",
+    "work": "JSON",
+}
+
+# `observed`, `work` and `checked` are JSON. No later row fills `message`.
+_COPY_RESULTS = """
+    CREATE TABLE new_results AS
+    SELECT r.* REPLACE (
+               CASE WHEN repeats.run IS NULL THEN r.point END AS point,
+               coalesce(u.resolved::VARCHAR, r.resolved) AS resolved
+           ),
+           coalesce(u.observed::VARCHAR, '{}') AS observed, NULL::VARCHAR AS reason,
+           u.work::VARCHAR AS work, NULL::VARCHAR AS checked, NULL::VARCHAR AS cache,
+           []::DOUBLE[] AS cold_samples, []::DOUBLE[] AS warm_samples
+    FROM results r
+    LEFT JOIN repeats ON r.run = repeats.run AND r.position = repeats.position
+    LEFT JOIN upgrades u ON r.params = u.params AND r.resolved = u.before
+"""
+
+_REPLACE_TABLES = """
+    DROP TABLE repeats; DROP TABLE upgrades; DROP TABLE runs; DROP TABLE results;
+    ALTER TABLE new_runs RENAME TO runs;
+    ALTER TABLE new_results RENAME TO results;
 """
 
 
 def to_format_2(connection: DuckDBPyConnection) -> None:
-    connection.execute(_NEW_COLUMNS)
-    connection.execute(_COUNT_EACH_RUN_ONCE)
-    _upgrade_headers(connection)
-    _upgrade_results(connection)
+    connection.execute(_COPY_RUNS, [json.dumps(_header_patches(connection))])
+    connection.execute(f"CREATE TABLE repeats AS {_REPEATS}")
+    connection.execute(
+        f"CREATE TABLE upgrades AS FROM {from_json('$1', _UPGRADE_COLUMNS)}",
+        [json.dumps(_result_upgrades(connection))],
+    )
+    connection.execute(_COPY_RESULTS)
+    connection.execute(_REPLACE_TABLES)
 
 
-def _upgrade_headers(connection: DuckDBPyConnection) -> None:
+def _header_patches(connection: DuckDBPyConnection) -> list[dict[str, Any]]:
+    """For each platform, what format 2 adds to the header of its runs."""
     patches = []
     for number, host, browser, os in connection.execute(
         "SELECT id, host, browser, os FROM platforms"
@@ -55,17 +91,12 @@ def _upgrade_headers(connection: DuckDBPyConnection) -> None:
         added = platform.model_dump(include={"implementation", "compiler", "device_class"})
         patch = {"schema_version": 2, "complete": True, "platform": added}
         patches.append({"platform": number, "patch": patch})
-    connection.execute(
-        f"""UPDATE runs SET header = json_merge_patch(header, patch)
-            FROM {from_json("$1", {"platform": "INTEGER", "patch": "JSON"})} patches
-            WHERE runs.platform = patches.platform""",
-        [json.dumps(patches)],
-    )
+    return patches
 
 
-def _upgrade_results(connection: DuckDBPyConnection) -> None:
+def _result_upgrades(connection: DuckDBPyConnection) -> list[dict[str, Any]]:
     """Many rows share their parameters, so each distinct set is upgraded once."""
-    changes = []
+    upgrades = []
     for params, resolved in connection.execute(
         "SELECT DISTINCT params, resolved FROM results WHERE resolved <> '{}'"
     ).fetchall():
@@ -74,13 +105,5 @@ def _upgrade_results(connection: DuckDBPyConnection) -> None:
         upgrade_result(result)
         if result.work or result.observed:
             upgraded = result.model_dump(include={"resolved", "observed", "work"})
-            changes.append({"params": params, "before": resolved, **upgraded})
-    columns = {"params": "VARCHAR", "before": "VARCHAR"}
-    columns |= {"resolved": "JSON", "observed": "JSON", "work": "JSON"}
-    connection.execute(
-        f"""UPDATE results
-            SET resolved = changes.resolved, observed = changes.observed, work = changes.work
-            FROM {from_json("$1", columns)} changes
-            WHERE results.params = changes.params AND results.resolved = changes.before""",
-        [json.dumps(changes)],
-    )
+            upgrades.append({"params": params, "before": resolved, **upgraded})
+    return upgrades

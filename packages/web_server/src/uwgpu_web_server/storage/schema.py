@@ -1,9 +1,13 @@
 """The tables, as a list of migrations. A released migration is never edited."""
 
+import logging
+
 from duckdb import DuckDBPyConnection
 
 from ..errors import CannotStart
 from .format_2 import to_format_2
+
+log = logging.getLogger(__name__)
 
 _FORMAT_1 = """
     CREATE TABLE uwgpu_schema (version INTEGER NOT NULL);
@@ -67,7 +71,10 @@ def supported_version(connection: DuckDBPyConnection) -> int:
 
 def migrate(connection: DuckDBPyConnection) -> None:
     """Applies each missing migration, whole or not at all."""
-    for version in range(supported_version(connection), len(MIGRATIONS)):
+    start = supported_version(connection)
+    for version in range(start, len(MIGRATIONS)):
+        if start > 0:
+            log.warning("Migrating the database to schema %d. This may take minutes.", version + 1)
         connection.begin()
         MIGRATIONS[version](connection)
         connection.execute("UPDATE uwgpu_schema SET version = ?", [version + 1])
