@@ -78,6 +78,3 @@ def _read_limit(text: str, units: list[str]) -> tuple[Fraction, str]:
     if not 0 < limit <= _LARGEST_LIMIT:
         raise UsageError("it is out of range")
     return limit, unit
-
-
-Gate = Floor
