@@ -41,6 +41,7 @@ def _axis(name, values):
     unit="FLOP/s",
     axes={"n": 2048, **{name: _axis(name, values) for name, values in SPACE.items()}},
     constraint=is_valid,
+    tune=list(SPACE),
 )
 def matmul_tilings(device, n, **tiling):
     """C = A × B in f32, by `across` by `down` threads that each make `rows` by `columns`."""

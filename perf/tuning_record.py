@@ -16,7 +16,6 @@ import time
 from pathlib import Path
 
 from tuning_matmul import SPACE, matmul_tilings
-
 from uwgpu import Options, UwgpuError
 from uwgpu.backends.native.backend import open_native
 from uwgpu.blocking import complete

@@ -26,7 +26,7 @@ def stream(browser, *targets, params=None, timeout=None, headed=False, **options
     definitions = Definitions.of(targets)
     points = select(targets, params, quick=True)
     place = Place(browser, headed, timeout=timeout)
-    with closing(open_host(place, definitions.narrowed_to(points))) as host:
+    with closing(open_host(place, definitions.narrowed_to(p.benchmark for p in points))) as host:
         yield from host.measure(points, settings)
 
 

@@ -17,6 +17,7 @@ COMMANDS = {
     "devices": ("devices", "devices", "List the adapters, with their features and limits."),
     "show": ("catalog", "show", "Show a benchmark's axes, counting rule and WGSL."),
     "run": ("run", "run", "Measure benchmarks, and check their output."),
+    "tune": ("tune", "tune", "Search for the fastest configuration of a kernel."),
     "compare": ("compare", "compare", "Say what is faster or slower in one run than in another."),
     "gate": ("gate", "gate", "Fail if the working tree is wrong, or slower than a git revision."),
     "report": ("report", "report", "Write runs as HTML, SVG, PNG, CSV or Markdown."),
@@ -44,7 +45,7 @@ def main() -> NoReturn:
 
 def _measures_on_wgpu(words: list[str]) -> bool:
     flags = {word.partition("=")[0] for word in words}
-    return words[0] == "run" and not flags & {"--help", "-h", "--browser", "--dawn"}
+    return words[0] in ("run", "tune") and not flags & {"--help", "-h", "--browser", "--dawn"}
 
 
 def _invoke(chosen: str, worker: "subprocess.Popen[bytes] | None") -> int:

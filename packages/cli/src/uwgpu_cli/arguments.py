@@ -57,7 +57,24 @@ Sweep = Annotated[
     bool, typer.Option("--sweep", help="Run the declared grid of each axis that is not given.")
 ]
 
+Json = Annotated[
+    str | None,
+    typer.Option("--json", metavar="FILE|-", help="Save the run; '-' is standard output."),
+]
+Labels = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--label",
+        metavar="KEY=VALUE",
+        help="Note this in the saved run, for `history`. Repeat it for several.",
+    ),
+]
+
 _METAVARS = {"adapter": "TEXT|INDEX", "memory": "SIZE"}
+
+
+def option(name: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(name, help=help, metavar=metavar)
 
 
 def read_params(params: Sequence[str] | None, workgroups: Sequence[str] | None) -> dict[str, Any]:
@@ -82,6 +99,16 @@ def read_params(params: Sequence[str] | None, workgroups: Sequence[str] | None) 
 def _shapes(text: str) -> list[str]:
     """A comma parts the sides of one shape, unless an x does that: 8x8,16x16 is two shapes."""
     return text.split(",") if "x" in text.lower() else [text]
+
+
+def read_labels(labels: Sequence[str] | None) -> dict[str, str]:
+    read = {}
+    for label in labels or ():
+        key, equals, value = (part.strip() for part in label.partition("="))
+        if not (key and equals):
+            raise UsageError(f"--label takes KEY=VALUE, such as runner=lab-1, not {label[:80]!r}")
+        read[key] = value
+    return read
 
 
 def read_number(text: str) -> Fraction:

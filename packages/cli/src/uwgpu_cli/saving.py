@@ -10,6 +10,24 @@ from uwgpu import Results, UsageError, UwgpuError
 STANDARD_OUTPUT = "-"
 
 
+class Destination:
+    """What `--json` was given: a file, standard output, or nothing. A bad file is refused now."""
+
+    def __init__(self, given: str | None) -> None:
+        self.is_standard_output = given == STANDARD_OUTPUT
+        self.file: Path | None = None
+        if given is not None and not self.is_standard_output:
+            check_writable(given)
+            self.file = Path(given).absolute()
+
+    def save(self, run: Results) -> None:
+        if self.is_standard_output:
+            sys.stdout.buffer.write(run.model_dump_json(indent=1).encode() + b"\n")
+            sys.stdout.flush()
+        elif self.file:
+            save(run, self.file)
+
+
 def check_writable(destination: str) -> None:
     """Refuses now what would fail, or do harm, once the measuring is done."""
     if destination == STANDARD_OUTPUT:
@@ -26,11 +44,6 @@ def check_writable(destination: str) -> None:
             tempfile.TemporaryFile(dir=path.resolve().parent).close()
     except OSError as error:
         raise UsageError(f"cannot write {destination}: {error.strerror}") from None
-
-
-def print_json(run: Results) -> None:
-    sys.stdout.buffer.write(run.model_dump_json(indent=1).encode() + b"\n")
-    sys.stdout.flush()
 
 
 def save(run: Results, destination: Path) -> None:

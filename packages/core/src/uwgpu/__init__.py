@@ -4,7 +4,7 @@ from uwgpu_api_types import Platform, Plot, Result, Run
 
 from .capabilities import PACKED_DOT_PRODUCT, Capabilities
 from .catalog.axes import Auto, Axis, Choice, Count, Real, Size, Workgroup
-from .catalog.declarations import Group, HeadlineFigure, MemoryPeak, declare
+from .catalog.declarations import Group, HeadlineFigure, MemoryPeak, Roof, declare
 from .catalog.definition import Benchmark, benchmark
 from .catalog.probes import Finding, Probe, curve
 from .catalog.registry import benchmarks
@@ -16,6 +16,7 @@ from .quantities import GiB, KiB, MiB, ceil_div, format_value, powers_of_two, ro
 from .results import Results
 from .running import run
 from .single_kernel import time_kernel
+from .tuning.function import tune
 from .wgsl.preprocessor import preprocess
 from .wgsl.template import SCRAMBLE, Shaders, render
 from .workload.checks import Check, Expect, Initial, spread
@@ -74,6 +75,7 @@ __all__ = [
     "Real",
     "Result",
     "Results",
+    "Roof",
     "Run",
     "Sampler",
     "Scratch",
@@ -107,4 +109,5 @@ __all__ = [
     "select",
     "spread",
     "time_kernel",
+    "tune",
 ]

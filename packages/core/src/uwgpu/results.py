@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from uwgpu_api_types import Platform, Result, Run, RunFileError, parse_run
+from uwgpu_api_types import Context, Platform, Result, Run, RunFileError, parse_run
 from uwgpu_api_types.files import MAX_FILE_BYTES
 
 from .catalog.selection import Point
@@ -75,11 +75,13 @@ class Results(Run):
         return records
 
     def _outcome_columns(self, result: Result) -> dict[str, Any]:
-        stats, checked = result.stats, result.checked
+        stats, checked, bound = result.stats, result.checked, result.bound
         return {
             "status": result.status,
             "value": result.value,
             "cold_value": result.cold_value,
+            "roof": bound.roof if bound else None,
+            "roof_share": bound.share if bound else None,
             "unit": result.unit,
             "seconds": stats.min if stats else None,
             "median_seconds": stats.median if stats else None,
@@ -124,8 +126,8 @@ class Collector:
     same id and date, and holds whatever has finished by then.
     """
 
-    def __init__(self, points: Sequence[Point]) -> None:
-        self._points = points
+    def __init__(self, points: Sequence[Point], context: Context | None = None) -> None:
+        self._points, self._context = points, context
         self._id, self._created_at = uuid4(), datetime.now(UTC)
         self.platform: Platform | None = None
         self.finished: dict[int, Result] = {}
@@ -151,4 +153,5 @@ class Collector:
             results=[self.finished[index] for index in order],
             benchmarks={benchmark.name: benchmark.info for benchmark in measured},
             shaders=self._shaders,
+            context=self._context,
         )

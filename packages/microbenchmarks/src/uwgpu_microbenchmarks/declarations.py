@@ -1,6 +1,6 @@
 """How the collection is presented: its groups, its headline figures and the device's portrait."""
 
-from uwgpu.catalog.declarations import Group, HeadlineFigure, MemoryPeak, declare
+from uwgpu.catalog.declarations import Group, HeadlineFigure, MemoryPeak, Roof, declare
 from uwgpu.catalog.probes import Probe
 
 from .architecture import portrait
@@ -42,6 +42,12 @@ declare(
     MemoryPeak("buffer-to-texture"),
     MemoryPeak("texture-to-texture"),
     MemoryPeak("copy-command"),
+)
+
+declare(
+    Roof("memory", ["read-bandwidth", "buffer-to-buffer"]),
+    Roof("f32", ["flops-f32-scalar", "flops-f32-vec4"]),
+    Roof("f16", ["flops-f16-vec4"], enable="f16"),
 )
 
 declare(

@@ -3,40 +3,42 @@
 import warnings
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from uwgpu import Results, UsageError
 from uwgpu.catalog import selection
+from uwgpu.ceilings import Ceilings
+from uwgpu.hosts.context import context_of
 from uwgpu.hosts.definitions import Definitions
 from uwgpu.hosts.places import Place, open_host
 from uwgpu.results import Collector
 
-from .. import saving
 from ..arguments import (
     Browser,
     Dawn,
     Headed,
+    Json,
+    Labels,
     Params,
     Sweep,
     Timeout,
     Workgroups,
+    option,
+    read_labels,
     read_options,
     read_params,
     with_option_flags,
 )
 from ..interrupts import interruptible
-from ..live.conclusion import conclude
+from ..live.conclusion import MEASURING_CEILINGS, conclude, print_bounds
 from ..live.floor import Floor
 from ..live.view import View
+from ..saving import Destination
 from ..streams import prints_aside
 from ..terminal import console
 from .submit import check_server_url, upload
-
-
-def _option(name: str, help: str, metavar: str | None = None) -> Any:
-    return typer.Option(name, help=help, metavar=metavar)
 
 
 @with_option_flags
@@ -54,21 +56,20 @@ def run(
     sweep: Sweep = False,
     pin: Annotated[
         Path | None,
-        _option("--pin", "Repeat a run's points, sizes and sample counts.", "BASE.json"),
+        option("--pin", "Repeat a run's points, sizes and sample counts.", "BASE.json"),
     ] = None,
-    json: Annotated[
-        str | None, _option("--json", "Save the run; '-' is standard output.", "FILE|-")
-    ] = None,
+    json: Json = None,
+    labels: Labels = None,
     fail_under: Annotated[
         str | None,
-        _option(
+        option(
             "--fail-under",
             "Exit 1 unless every result reaches this, such as 2.5TB/s. For a latency, a ceiling.",
             "RATE",
         ),
     ] = None,
     submit: Annotated[
-        str | None, _option("--submit", "Upload the run to a server, which makes it public.", "URL")
+        str | None, option("--submit", "Upload the run to a server, which makes it public.", "URL")
     ] = None,
     browser: Browser = None,
     headed: Headed = False,
@@ -93,11 +94,9 @@ def run(
     place.check(options)
     if submit is not None:
         check_server_url(submit)
-    to_stdout = json == saving.STANDARD_OUTPUT
-    if json is not None:
-        saving.check_writable(json)
     # Paths are fixed first, as a user's file may change the current folder when it loads.
-    destination = None if json is None or to_stdout else Path(json).absolute()
+    destination = Destination(json)
+    origin = context_of(targets, read_labels(labels)) if json or labels else None
     with prints_aside():
         definitions = Definitions.of(targets)
         if baseline:
@@ -107,27 +106,33 @@ def run(
     floor = None if fail_under is None else Floor.parse(fail_under, (p.benchmark for p in points))
 
     progress = console(stderr=True)
-    output = progress if to_stdout else console()
-    view, collector = View(points, output, progress), Collector(points)
-    host = open_host(place, definitions, view.say, context.obj)
+    output = progress if destination.is_standard_output else console()
+    view, collector = View(points, output, progress), Collector(points, origin)
+    host, ceilings = open_host(place, definitions, view.say, context.obj), Ceilings(options)
+    measured = None
     try:
-        with interruptible(), view, closing(host), closing(host.measure(points, options)) as events:
-            for event in events:
-                collector.add(event)
-                view.add(event)
+        with interruptible(), closing(host):
+            with view, closing(host.measure(points, options)) as events:
+                for event in events:
+                    ceilings.note(event)
+                    collector.add(event)
+                    view.add(event)
+            measured = collector.run()
+            without_bound = [result for result in measured.results if not result.bound]
+            if ceilings.lacks_any(measured):
+                progress.print(MEASURING_CEILINGS)
+            ceilings.complete(measured, host)
     except KeyboardInterrupt:
         progress.print(f"Interrupted; {len(collector.finished)} of {len(points)} had finished.")
         raise
     finally:
-        if collector.finished and to_stdout:
-            saving.print_json(collector.run())
-        elif collector.finished and destination:
-            saving.save(collector.run(), destination)
-    measured = collector.run()
+        if collector.finished:
+            destination.save(measured or collector.run())
+    print_bounds(output, measured, without_bound)
     if options.passes and any(result.timer == "cpu" for result in measured.results):
         warnings.warn("results timed by the wall clock have no time for each pass", stacklevel=1)
     passed = conclude(output, measured, floor)
-    kept_at = destination if destination and destination.is_file() else None
-    shared = submit is None or upload(measured, submit, kept_at, stderr=to_stdout)
+    kept_at = destination.file if destination.file and destination.file.is_file() else None
+    shared = submit is None or upload(measured, submit, kept_at, stderr=output is progress)
     if not (passed and shared):
         raise typer.Exit(1)

@@ -1,16 +1,28 @@
 """What follows `run`'s table: sweeps, the device's portrait, the floor and the tally."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from rich.console import Console
 
-from uwgpu import Run
+from uwgpu import Result, Run
+from uwgpu.analysis.bounds import describe_bound
 from uwgpu.analysis.portrait import portrait
 from uwgpu.results import describe_point, format_outcome
 
 from ..terminal import printable
 from .floor import Floor
 from .sweep_summary import print_sweeps
+
+MEASURING_CEILINGS = "Measuring this device's ceilings, which are then kept for a week."
+
+
+def print_bounds(output: Console, run: Run, results: Sequence[Result]) -> None:
+    """The bounds of results whose rows were printed before the device's ceilings were known."""
+    for result in results:
+        if result.bound:
+            point = f"{result.benchmark} {describe_point(run, result)}".strip()
+            output.print(printable(f"{point}: {describe_bound(result)}"))
 
 
 def conclude(output: Console, run: Run, floor: Floor | None) -> bool:

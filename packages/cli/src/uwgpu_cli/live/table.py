@@ -8,6 +8,7 @@ from rich.text import Text
 
 from uwgpu import Platform, Result, format_value
 from uwgpu.analysis import text
+from uwgpu.analysis.bounds import describe_bound
 from uwgpu.catalog.selection import Point
 from uwgpu.quantities import format_settings
 from uwgpu.results import format_outcome
@@ -50,6 +51,22 @@ def _wrap(line: str, width: int | None, first: str = "", rest: str = _INDENT * 2
     )
 
 
+def adapter_heading(
+    platform: Platform, other_adapters: Sequence[str], width: int | None
+) -> Iterator[Text]:
+    """The lines on the device that stand above a table."""
+    name = text.one_line(platform.name)
+    adapter = f"Adapter: {name} ({text.platform_details(platform)})"
+    for line in map(Text, _wrap(adapter, width)):
+        line.highlight_words([name], "bold")
+        yield line
+    if other_adapters:
+        others = printable(f"Others (--adapter): {'; '.join(other_adapters)}")
+        yield from (Text(line, "dim") for line in _wrap(others, width))
+    yield from (Text(caveat, "yellow") for caveat in text.platform_caveats(platform))
+    yield Text()
+
+
 class Table:
     """Lays out rows for a terminal of `width` columns, or each on one line if that is None."""
 
@@ -61,19 +78,6 @@ class Table:
         # Three digits, a point and a prefix: as wide as a value gets.
         self._outcome_width = max(len(format_value(1.11e6, b.unit)) for b in benchmarks)
         self._last_message = ""
-
-    def heading(self, platform: Platform, other_adapters: Sequence[str]) -> Iterator[Text]:
-        """The lines on the device that stand above the table."""
-        name = text.one_line(platform.name)
-        adapter = f"Adapter: {name} ({text.platform_details(platform)})"
-        for line in map(Text, _wrap(adapter, self._width)):
-            line.highlight_words([name], "bold")
-            yield line
-        if other_adapters:
-            others = printable(f"Others (--adapter): {'; '.join(other_adapters)}")
-            yield from (Text(line, "dim") for line in _wrap(others, self._width))
-        yield from (Text(caveat, "yellow") for caveat in text.platform_caveats(platform))
-        yield Text()
 
     def header(self) -> Text:
         row = self._start("benchmark", Text("result"), _Figures(*_Figures._fields))
@@ -116,6 +120,7 @@ class Table:
         notes = [
             (text.describe_failed_iterations(result), "red"),
             (text.describe_cache(result), "yellow"),
+            (describe_bound(result), "cyan"),
             (text.describe_observed(result), "dim"),
         ]
         for note, style in notes:

@@ -34,7 +34,7 @@ from uwgpu.results import format_outcome
 from uwgpu_api_types import Value
 
 from ..terminal import printable
-from .table import Table
+from .table import Table, adapter_heading
 
 _LIVE_ROWS = 12
 """The most rows that are redrawn."""
@@ -62,7 +62,8 @@ class View:
 
     def __init__(self, points: Sequence[Point], results: Console, progress: Console) -> None:
         self._points, self._results, self._progress = points, results, progress
-        self._table = Table(points, results.width if results.is_terminal else None)
+        self._width = results.width if results.is_terminal else None
+        self._table = Table(points, self._width)
         self._active: dict[int, _Active] = {}
         self._held: dict[int, Result] = {}
         """Finished, but behind one that is not."""
@@ -92,7 +93,9 @@ class View:
             case Opened() if not self._opened:
                 self._opened = True
                 self._began = self._logged = time.monotonic()
-                self._print_above(self._table.heading(event.platform, event.other_adapters))
+                self._print_above(
+                    adapter_heading(event.platform, event.other_adapters, self._width)
+                )
             case Compiling():
                 self._activity = "compiling"
             case Working():

@@ -43,7 +43,20 @@ class MemoryPeak:
     name: str
 
 
-Declaration: TypeAlias = Group | HeadlineFigure | MemoryPeak | Probe
+@dataclass(frozen=True)
+class Roof:
+    """Declares a ceiling of the device: the best rate of any of these benchmarks.
+
+    The roof named `memory` limits a workload's `bytes`, and any other its `flop`.
+    """
+
+    name: str
+    benchmarks: Sequence[str]
+    enable: str | None = None
+    """It applies only to kernels whose WGSL enables this extension, such as `f16`."""
+
+
+Declaration: TypeAlias = Group | HeadlineFigure | MemoryPeak | Probe | Roof
 
 DECLARED: dict[tuple[type, str], Declaration] = {}
 """Every declaration so far, by its kind and name."""
@@ -54,8 +67,8 @@ def declare(*declarations: Declaration) -> None:
     for declaration in declarations:
         if not isinstance(declaration, Declaration):
             kind = type(declaration).__name__
-            raise UsageError(f"a {kind} is no Group, HeadlineFigure, MemoryPeak or Probe")
-        if isinstance(declaration, HeadlineFigure | Probe):
+            raise UsageError(f"a {kind} is no Group, HeadlineFigure, MemoryPeak, Probe or Roof")
+        if isinstance(declaration, HeadlineFigure | Probe | Roof):
             names = declaration.benchmarks
             if isinstance(names, str) or not names or not all(isinstance(n, str) for n in names):
                 raise UsageError(f"{declaration.name!r} needs a list of the names of benchmarks")

@@ -2,7 +2,6 @@
 
 import fnmatch
 import itertools
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,13 +12,17 @@ from pydantic import ValidationError
 from uwgpu_api_types import MAX_RESULTS, Reason, Result, Run, Status, Value, first_problem
 from uwgpu_api_types.base import MAX_MESSAGE
 
-from ..errors import UsageError, explain, unknown
+from ..errors import UsageError, unknown
 from . import registry
 from .axes import Choice, fold_name
 from .contest import Contest
 from .definition import Benchmark
+from .grid import Grid, TooLarge
 
 Target: TypeAlias = str | Path | Benchmark
+
+_MOST_CALLS = 1_000_000
+"""How often a constraint is asked, in search of a sweep's points."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +36,8 @@ class Point:
     pinned: Mapping[str, Value] = field(default_factory=dict)
     """An earlier result's `resolved`: its sizes and its choice of candidate are reused."""
     samples: int | None = None
-    contest: Contest | None = None
     """Exactly this many are taken, unless the options fix a number."""
+    contest: Contest | None = None
 
     def __post_init__(self) -> None:
         # Found now, a bad declaration costs nothing. Found at the end, it would cost the run.
@@ -117,18 +120,11 @@ def select(
     to every selected benchmark that has the axis. `all` adds every `variant` and `dtype`.
     """
     targets = list(targets)
-    chosen = list(dict.fromkeys(b for target in targets for b in resolve(target)))
-    if not targets:
-        chosen = [b for b in registry.benchmarks().values() if b.in_default_suite]
-    given = {fold_name(name): value for name, value in (params or {}).items()}
-    names = dict.fromkeys(name for b in chosen for name in b.axes)
-    for name in params or {}:
-        if fold_name(name) not in map(fold_name, names):
-            raise unknown("parameter", name, names)
+    chosen, given = choose(targets, params)
     everything = any(isinstance(t, str) and fold_name(t) == "all" for t in targets)
     points: list[Point] = []
     for benchmark in chosen:
-        grids = [_grid(benchmark, given, sweep or benchmark.curve, quick)]
+        grids = [axis_values(benchmark, given, sweep or benchmark.curve, quick)]
         if everything:
             grids = _with_variants(benchmark, grids[0], given)
         for number, grid in enumerate(grids):
@@ -136,7 +132,21 @@ def select(
     return points
 
 
-def _grid(
+def choose(
+    targets: Sequence[Target], params: Mapping[str, object] | None
+) -> tuple[list[Benchmark], dict[str, object]]:
+    """The benchmarks, and `params` by folded names. Each must name an axis of some benchmark."""
+    chosen = list(dict.fromkeys(b for target in targets for b in resolve(target)))
+    if not targets:
+        chosen = [b for b in registry.benchmarks().values() if b.in_default_suite]
+    names = dict.fromkeys(name for b in chosen for name in b.axes)
+    for name in params or {}:
+        if fold_name(name) not in map(fold_name, names):
+            raise unknown("parameter", name, names)
+    return chosen, {fold_name(name): value for name, value in (params or {}).items()}
+
+
+def axis_values(
     benchmark: Benchmark, given: Mapping[str, object], sweep: bool, quick: bool
 ) -> dict[str, list[Value]]:
     """The values of each axis: those given, or its declared grid, or its default."""
@@ -179,21 +189,26 @@ def _points(
     room: int,
 ) -> list[Point]:
     """The combinations of a grid that the constraint allows. `room` is the most there may be."""
-    if math.prod(map(len, grid.values())) > room:
-        raise UsageError(f"that is more than the {MAX_RESULTS:,} points that one run may hold")
-    every = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    whole = Grid(benchmark, grid)
     try:
-        allowed = [benchmark.allows(params) for params in every]
-    except Exception as error:
-        raise UsageError(f"the constraint of {benchmark.name} failed: {explain(error)}") from None
+        points = whole.allowed(room, _MOST_CALLS)
+    except TooLarge:
+        raise UsageError(
+            f"that is more than the {MAX_RESULTS:,} points that one run may hold, or too large a "
+            "grid to list: narrow it with -p, or search it with `uwgpu tune`"
+        ) from None
     # A value that was asked for never vanishes: if no allowed point has it, its points are skipped.
-    covered = {item for params in itertools.compress(every, allowed) for item in params.items()}
+    covered = {item for params in points for item in params.items()}
     asked = [name for name in grid if fold_name(name) in given or not covered]
-    return [
-        Point(benchmark, params, sweep)
-        for params, fine in zip(every, allowed, strict=True)
-        if fine or any((name, params[name]) not in covered for name in asked)
-    ]
+    lost = [(name, value) for name in asked for value in grid[name] if (name, value) not in covered]
+    if lost and whole.size <= room:
+        every = (dict(zip(grid, each, strict=True)) for each in itertools.product(*grid.values()))
+        points = [p for p in every if whole.allows(p) or not set(p.items()).isdisjoint(lost)]
+    elif lost:  # In a large grid, one point stands for each such value.
+        first = {name: values[0] for name, values in grid.items()}
+        skipped = dict.fromkeys(tuple((first | {name: value}).items()) for name, value in lost)
+        points += map(dict, itertools.islice(skipped, room - len(points)))
+    return [Point(benchmark, params, sweep) for params in points]
 
 
 def pinned_options(baseline: Run, in_browser: bool = False) -> dict[str, object]:

@@ -114,7 +114,8 @@ class Verifier:
         for comparison in self._comparisons.values():
             try:
                 async for _ in comparison.judge_everything(
- self._loaded, seconds / len(self._comparisons)):
+                    self._loaded, seconds / len(self._comparisons)
+                ):
                     yield
             finally:
                 self._count(comparison.resource, comparison.compared)

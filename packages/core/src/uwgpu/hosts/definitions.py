@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..catalog import registry
 from ..catalog.definition import Benchmark
-from ..catalog.selection import Point, Target, is_file_target
+from ..catalog.selection import Target, is_file_target
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,9 @@ class Definitions:
         ]
         return cls(files, objects)
 
-    def narrowed_to(self, points: Iterable[Point]) -> "Definitions":
-        """Without the objects that these points do not use, which need not even be picklable."""
-        used = {point.benchmark for point in points}
+    def narrowed_to(self, benchmarks: Iterable[Benchmark]) -> "Definitions":
+        """Without the objects other than these, which need not even be picklable."""
+        used = set(benchmarks)
         objects = [benchmark for benchmark in self.objects if benchmark in used]
         return dataclasses.replace(self, objects=objects)
 

@@ -50,7 +50,9 @@ class _Digest:
         if isinstance(thing, (*_PLAIN, *_PLAIN_IN_NUMPY, PurePath)):
             self._write(thing)
         elif isinstance(thing, type | ModuleType):
-            self._write(id(thing) if self._exact else thing.__name__)
+            # A class that a function makes may capture values, and its id may be used again.
+            is_local = "<locals>" in getattr(thing, "__qualname__", "")
+            self._write(thing.__name__, self._exact and (uuid4() if is_local else id(thing)))
         elif isinstance(thing, tuple | list | set | frozenset):
             self._write(len(thing))
             for item in thing if isinstance(thing, tuple | list) else sorted(thing, key=repr):

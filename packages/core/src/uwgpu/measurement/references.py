@@ -17,7 +17,7 @@ from ..execution.contents import Contents
 from ..execution.linking import Program
 from ..quantities import MiB
 from ..workload.checks import Expect, Initial, spread
-from ..workload.generated import Array
+from ..workload.generated import Array, Generated
 from . import fingerprints
 
 _MOST_BYTES = 256 * MiB
@@ -80,7 +80,7 @@ class SharedReferences:
         if callable(expected):
             if check not in self._fingerprints:
                 # Generated inputs get their contents from their order.
-                inputs = [r.data for r in program.usage if not isinstance(r.data, np.ndarray)]
+                inputs = [r.data for r in program.usage if isinstance(r.data, Generated)]
                 self._fingerprints[check] = fingerprints.of_computation((expected, inputs))
             expected = partial(self._expected, expected, self._fingerprints[check])
         if briefly and sample is None and check.at is None:
@@ -96,7 +96,7 @@ class SharedReferences:
     ) -> ArrayLike:
         assert isinstance(initial, Contents)
         key = fingerprint, initial.seed
-        known = self._known[key] = self._known.pop(key, None) or _KnownValues()
+        known = self._known[key] = self._known.pop(key, _KnownValues())
         if len(self._known) > _MOST_REFERENCES:
             del self._known[next(iter(self._known))]
         if (values := known.get(index)) is not None:

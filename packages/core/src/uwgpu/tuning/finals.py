@@ -15,6 +15,8 @@ FINALISTS = 5
 _SAMPLES, _QUICK_SAMPLES = 10, 4
 _TIE = 0.99
 """A finalist that reaches this share of the winner's speed ties, however steady its samples are."""
+_LOOSEST_TIE = 0.9
+"""One below this share does not, however noisy they are."""
 
 
 def hold_finals(
@@ -24,7 +26,7 @@ def hold_finals(
     default: Mapping[str, Value],
     check_seconds: float,
 ) -> list[Outcome]:
-    """Fills in a search's `finalists` and `default`. Returns what was measured, the winner first."""
+    """Fills in a search's `finalists` and `default`. Returns all outcomes, the winner first."""
     rated = [trial for trial in tuning.trials if trial.value]
     rated.sort(key=lambda trial: _merit(tuning, trial), reverse=True)
     failed: list[Outcome] = []
@@ -46,7 +48,9 @@ def hold_finals(
     # The default may win only if it is among the values that were searched, and has not failed.
     eligible = [trial.config for trial in rated]
     failed_before = [outcome.trial.config for outcome in failed]
-    racing = [o for o in outcomes if o.trial.config in eligible and o.trial.config not in failed_before]
+    racing = [
+        o for o in outcomes if o.trial.config in eligible and o.trial.config not in failed_before
+    ]
     tuning.finalists = _placed([*racing, *failed])
     return [*racing, *failed, *(o for o in outcomes if o.trial.config not in eligible)]
 
@@ -66,7 +70,8 @@ def _against(winner: Result, other: Result) -> Literal["tie", "slower", "failed"
     if other.status != winner.status:
         return "failed"
     share = ratio(winner, other)
-    return "tie" if share.best >= _TIE or share.high >= 1 else "slower"
+    within_noise = share.high >= 1 and share.best >= _LOOSEST_TIE
+    return "tie" if share.best >= _TIE or within_noise else "slower"
 
 
 def _finalist(trial: Trial, outcome: Literal["winner", "tie", "slower", "failed"]) -> Finalist:

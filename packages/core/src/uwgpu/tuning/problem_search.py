@@ -102,7 +102,10 @@ class ProblemSearch:
         default, seconds = self._problem.default, self._effort.check_seconds
         outcomes = hold_finals(self._runner, self._benchmark, self.tuning, default, seconds)
         for outcome in outcomes:
-            if outcome.trial.status == "wrong" and self._space.find(outcome.trial.config) in self._speeds:
+            if (
+                outcome.trial.status == "wrong"
+                and self._space.find(outcome.trial.config) in self._speeds
+            ):
                 self._keep(Record(trial=outcome.trial, fingerprint=outcome.fingerprint))
         self.tuning.importance = importance(list(self._space.values), self._speeds)
         return [outcome.result for outcome in outcomes]

@@ -50,7 +50,9 @@ def select_problems(
     benchmarks, given = selection.choose(targets, params)
     # A file may hold helpers and references beside the kernel that it declares tunable.
     tunable = [b for b in benchmarks if b.tune] if axes is None else benchmarks
-    named = {fold_name(target.name if isinstance(target, Benchmark) else target) for target in targets}
+    named = {
+        fold_name(target.name if isinstance(target, Benchmark) else target) for target in targets
+    }
     problems: list[Problem] = []
     for benchmark in benchmarks:
         if tunable and benchmark not in tunable and fold_name(benchmark.name) not in named:
@@ -63,7 +65,9 @@ def select_problems(
         }
         fixed = {name: values[name] for name in values if name not in tuned}
         if len(problems) + math.prod(map(len, fixed.values())) > MAX_PROBLEMS:
-            raise UsageError(f"that is more than the {MAX_PROBLEMS:,} problems that one run may tune")
+            raise UsageError(
+                f"that is more than the {MAX_PROBLEMS:,} problems that one run may tune"
+            )
         for combination in itertools.product(*fixed.values()):
             problems.append(Problem(benchmark, dict(zip(fixed, combination, strict=True)), tuned))
     return problems

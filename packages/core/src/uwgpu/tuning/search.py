@@ -38,13 +38,14 @@ class Search:
         if len(candidates) <= count:
             more = self._at_random(speeds, count - len(candidates))
             return list(dict.fromkeys(candidates + more))
+        tried = self._space.features(list(speeds))
         if self._model is None:
             from .model import SpeedModel  # It takes a second to import.
 
-            self._model = SpeedModel(self._rng.getrandbits(32))
-        features = self._space.features
-        self._model.fit(features(list(speeds)), np.array(list(speeds.values())))
-        return [candidates[at] for at in self._model.most_promising(features(candidates), count)]
+            self._model = SpeedModel(self._rng.getrandbits(32), tried.shape[1])
+        self._model.fit(tried, np.array(list(speeds.values())))
+        rows = self._model.most_promising(self._space.features(candidates), count)
+        return [candidates[row] for row in rows]
 
     def _at_random(self, tried: Mapping[Config, float], count: int) -> list[Config]:
         if self._space.listed is not None:

@@ -57,7 +57,9 @@ class Space:
         return self._grid.size if self.listed is None else len(self.listed)
 
     def settings(self, config: Config) -> dict[str, Value]:
-        return {name: values[at] for (name, values), at in zip(self.values.items(), config, strict=True)}
+        return {
+            name: values[at] for (name, values), at in zip(self.values.items(), config, strict=True)
+        }
 
     def find(self, settings: Mapping[str, Value]) -> Config | None:
         """The configuration with these values, if it is in this space and valid."""
@@ -105,7 +107,9 @@ def _features(values: Sequence[Value]) -> Array:
     if all(map(is_number, values)) or len(values) <= 2:
         columns.append(range(len(values)))
         # A GPU favours multiples of large powers of two, which the order alone would hide.
-        if all(type(v) is int and v > 0 for v in values) and any(int(v).bit_count() > 1 for v in values):
+        if all(type(v) is int and v > 0 for v in values) and any(
+            int(v).bit_count() > 1 for v in values
+        ):
             columns.append([(int(v) & -int(v)).bit_length() for v in values])
     elif any(shapes):
         for side in range(max(map(len, shapes))):

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal
 from uuid import uuid4
 
-from uwgpu_api_types import Result, Run, Trial, Tuning, Value
+from uwgpu_api_types import Context, Result, Run, Trial, Tuning, Value
 
 from ..measurement.events import Opened
 from ..options import Options
@@ -47,8 +47,13 @@ class Tuner:
     """
 
     def __init__(
-        self, problems: Sequence[Problem], effort: Effort, earlier: Sequence[Run] = ()
+        self,
+        problems: Sequence[Problem],
+        effort: Effort,
+        earlier: Sequence[Run],
+        context: Context | None,
     ) -> None:
+        self._context = context
         self._problems, self._effort, self._earlier = problems, effort, earlier
         self._id, self._created_at = uuid4(), datetime.now(UTC)
         self._runner: Runner | None = None
@@ -95,6 +100,7 @@ class Tuner:
             results=self._results,
             benchmarks={benchmark.name: benchmark.info for benchmark in benchmarks},
             shaders=self._runner.shaders,
+            context=self._context,
             tuning=self.tunings,
         )
 

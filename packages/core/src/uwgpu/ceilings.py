@@ -1,0 +1,98 @@
+"""A device's roofs: measured when a result first needs them, and then kept in the user's cache."""
+
+import hashlib
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter
+
+from uwgpu_api_types import Platform, Result, Run
+
+from .analysis.bounds import bound_of, roofs_over
+from .catalog import registry, selection
+from .catalog.declarations import Roof
+from .files import write_atomically
+from .hosts.cache import cache_folder
+from .hosts.protocol import Host
+from .measurement.events import Event, Finished, Opened
+from .options import Options
+
+_KEPT_SECONDS = 7 * 24 * 3600
+"""A ceiling that was measured on a busy device does not mislead for ever."""
+
+
+def _rates_file() -> TypeAdapter[dict[str, float]]:
+    return TypeAdapter(dict[str, Annotated[float, Field(ge=0, le=1e40)]])
+
+
+class Ceilings:
+    """Gives the results that state their work a `bound`.
+
+    Pass each event to `note`, which does that at once where the cache has the roofs. Then call
+    `complete` for the rest.
+    """
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._file: Path | None = None
+        self._rates: dict[str, float] = {}
+        """By the roof's name. It is 0 for a roof that could not be measured."""
+        self._shaders: dict[str, str] = {}
+
+    def note(self, event: Event) -> None:
+        if isinstance(event, Opened):
+            self._load(event.platform)
+        elif isinstance(event, Finished):
+            self._shaders |= event.shaders
+            if not self._lacking([event.result], self._shaders):
+                event.result.bound = bound_of(event.result, self._shaders, self._rates)
+
+    def lacks_any(self, run: Run) -> bool:
+        """Whether `complete` will have to measure."""
+        self._load(run.platform)
+        return bool(self._lacking(run.results, run.shaders))
+
+    def complete(self, run: Run, host: Host) -> None:
+        """Measures the roofs that are lacking, and gives the run its ceilings and bounds."""
+        self._load(run.platform)
+        if lacking := self._lacking(run.results, run.shaders):
+            self._rates |= self._measure(lacking, host)
+            self._save()
+        for result in run.results:
+            result.bound = bound_of(result, run.shaders, self._rates)
+        if any(result.bound for result in run.results):
+            run.ceilings = {name: rate for name, rate in self._rates.items() if rate}
+
+    def _lacking(self, results: Iterable[Result], shaders: Mapping[str, str]) -> set[str]:
+        needed = {roof.name for result in results for roof in roofs_over(result, shaders)}
+        return needed - self._rates.keys()
+
+    def _measure(self, names: set[str], host: Host) -> dict[str, float]:
+        """The best verified rate for each roof. It is never a quick one, nor a cache's."""
+        roofs = [roof for roof in registry.declared(Roof) if roof.name in names]
+        points = selection.select([name for roof in roofs for name in roof.benchmarks])
+        options = Options(adapter=self._options.adapter, memory=self._options.memory, cache="cold")
+        with closing(host.measure(points, options)) as events:
+            results = [event.result for event in events if isinstance(event, Finished)]
+        rates = {result.benchmark: result.value or 0 for result in results if result.status == "ok"}
+        return {roof.name: max(rates.get(name, 0) for name in roof.benchmarks) for roof in roofs}
+
+    def _load(self, platform: Platform) -> None:
+        if self._file:
+            return
+        # `--limits` changes the limits and the features, and not the device.
+        identity = platform.model_dump_json(exclude={"limits", "features", "runtime"})
+        digest = hashlib.sha256(f"{identity} {self._options.memory}".encode()).hexdigest()
+        self._file = cache_folder() / "ceilings" / f"{digest[:16]}.json"
+        with suppress(OSError, ValueError):  # Missing or damaged, it is measured again.
+            if time.time() - self._file.stat().st_mtime < _KEPT_SECONDS:
+                self._rates = _rates_file().validate_json(self._file.read_bytes())
+
+    def _save(self) -> None:
+        assert self._file
+        with suppress(OSError):
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._file, _rates_file().dump_json(self._rates))
