@@ -36,8 +36,21 @@ def test_no_text_from_an_authors_code_is_sent():
 
 
 def test_each_field_is_either_uploaded_or_known_to_stay():
-    assert Result.model_fields.keys() - UPLOADED_FIELDS == {"message", "shaders", "value", "stats"}
-    assert Run.model_fields.keys() - UPLOADED_RUN_FIELDS == {"results", "benchmarks", "shaders"}
+    assert Result.model_fields.keys() - UPLOADED_FIELDS == {
+        "bound",
+        "message",
+        "shaders",
+        "value",
+        "stats",
+    }
+    assert Run.model_fields.keys() - UPLOADED_RUN_FIELDS == {
+        "results",
+        "benchmarks",
+        "shaders",
+        "context",
+        "ceilings",
+        "tuning",
+    }
 
 
 @pytest.mark.parametrize("results", [[], [make_result(None), make_result(status="wrong")]])

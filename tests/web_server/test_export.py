@@ -101,7 +101,7 @@ def test_every_stored_field_is_a_column(api):
     run = make_run(make_result(**fields, **as_json), make_result(None, reason="hang"))
     api.share(run | {"complete": False})
     rated, failed = parquet_rows(api)
-    assert Result.model_fields.keys() - rated.keys() == {"shaders", "stats"}
+    assert Result.model_fields.keys() - rated.keys() == {"bound", "shaders", "stats"}
     assert Platform.model_fields.keys() - rated.keys() == {"features", "limits"}
     assert rated.items() >= fields.items()
     assert {name: json.loads(rated[name]) for name in as_json} == as_json
