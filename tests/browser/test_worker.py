@@ -55,17 +55,18 @@ async def counted(self, *arguments, original=Timer._by_timestamps):
         await hold.pop()()
     return await original(self, *arguments)
 
-async def used(self, loaded, repeats, timestamps, *arguments, original=Timer.time):
-    timings = await original(self, loaded, repeats, timestamps, *arguments)
-    kept.extend([timings] * timestamps)
-    return timings
+async def used(self, *arguments, original=Timer.time, **keywords):
+    before = len(batches)
+    timing = await original(self, *arguments, **keywords)
+    dropped.extend(batches[before + 1 :])
+    return timing
 
-hold, kept = [], []
+hold, dropped = [], []
 Timer._by_timestamps, Timer.time = counted, used
 
 @call
 def count_dropped():
-    return len(batches) - len(kept)
+    return len(dropped)
 
 @call
 def count_batches():
@@ -169,7 +170,7 @@ def test_a_run_streams_then_saves_charts_and_uploads(page):
     assert [(row["state"], row["done"], row["total"]) for row in rows] == [
         ("ok", 1, 2),
         ("ok", 2, 2),
-    ]
+    ], json.dumps(rows)
     assert all(row["outcome"].endswith("B/s") for row in rows)
 
     saved = parse_run(call(page, "run_json")["value"])
@@ -203,7 +204,7 @@ def test_a_run_file_is_validated_by_the_same_model(page):
     assert empty["message"] == "it is empty"
 
     assert opened({**document, "results": []})["value"]["rows"] == []
-    assert call(page, "upload_request")["name"] == "ValidationError"
+    assert call(page, "upload_request")["name"] == "UsageError"
 
 
 def test_stop_keeps_the_finished_results(page):
