@@ -148,7 +148,7 @@ def glitching(monkeypatch, statement, n=1000, state=None):
     x = Input(Random(state or "u32", n, 1, 1000))
     y = State(Random(state, n, 1, 1000)) if state else Output("u32", n)
     calls = Scratch("u32", 1)
-    fill = uwgpu.execution.filling.Filler.fill
+    fill = uwgpu.execution.filling.BufferFiller.fill
     zeroed = []
 
     async def fill_all_but_calls(filler, *arguments):
@@ -158,7 +158,7 @@ def glitching(monkeypatch, statement, n=1000, state=None):
                 return []
         return await fill(filler, *arguments)
 
-    monkeypatch.setattr(uwgpu.execution.filling.Filler, "fill", fill_all_but_calls)
+    monkeypatch.setattr(uwgpu.execution.filling.BufferFiller, "fill", fill_all_but_calls)
     shader = kernel(statement, state or "u32")
     steps = [
         Dispatch(shader, [x, y, calls], uwgpu.ceil_div(n, 256), entry="main"),

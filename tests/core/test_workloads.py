@@ -7,7 +7,7 @@ import pytest
 
 import uwgpu
 from support.device import measure
-from uwgpu import Check, Dispatch, Expect, Input, Output, Random, Scratch, State, Texture, Workload
+from uwgpu import Check, Dispatch, Expect, Input, Output, Random, Scratch, State, Workload
 
 N = 4096
 SHADER = """
@@ -117,28 +117,6 @@ def test_a_check_function_judges_and_observes(adapter):
     assert judged(lambda _, out: np.testing.assert_array_equal(out, 0)).status == "wrong"
     failed = judged(lambda _, out: 1 / 0)
     assert (failed.status, failed.message[:24]) == ("error", "test_workloads.py, line ")
-
-
-@pytest.mark.parametrize("format", uwgpu.workload.resources.FORMATS)
-@pytest.mark.parametrize("generated", [True, False])
-def test_textures_of_every_format(adapter, format, generated):
-    scalar, channels = (
-        getattr(uwgpu.workload.resources.FORMATS[format], k) for k in ("scalar", "channels")
-    )
-    data = Random(scalar, (5, 67, channels))
-    if not generated:
-        data = data.values(np.arange(5 * 67 * channels), 7)
-    source, target = Texture(format, 67, 5, data), Texture(format, 67, 5)
-    kind = "u32" if "uint" in format else "i32" if "sint" in format else "f32"
-    shader = f"""@group(0) @binding(0) var source: texture_2d<{kind}>;
-    @group(0) @binding(1) var copy: texture_storage_2d<{format}, write>;
-    @compute @workgroup_size(1) fn main(@builtin(workgroup_id) at: vec3u) {{
-        textureStore(copy, at.xy, textureLoad(source, at.xy, 0));
-    }}"""
-    check = Expect(target, lambda initial, i: initial(source, i), rtol=0)
-    whole, part = (Workload(Dispatch(shader, [source, target], (67, y)), 1, check) for y in (5, 4))
-    assert measure(adapter, whole).status == "ok"
-    assert "never written" in measure(adapter, part).message
 
 
 @pytest.mark.parametrize(

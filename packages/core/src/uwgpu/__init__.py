@@ -21,7 +21,7 @@ from .wgsl.preprocessor import preprocess
 from .wgsl.template import SCRAMBLE, Shaders, render
 from .workload.checks import Check, Expect, Initial, spread
 from .workload.generated import Array, Constant, Generated, Random, scramble
-from .workload.resources import Input, Output, Sampler, Scratch, State, Texture
+from .workload.resources import Input, Output, Scratch, State
 from .workload.steps import (
     Clear,
     Compile,
@@ -34,6 +34,7 @@ from .workload.steps import (
     Wait,
     fold,
 )
+from .workload.textures import Sampler, Texture
 from .workload.workload import Workload
 
 __all__ = [

@@ -12,12 +12,15 @@ from .catalog.definition import Benchmark
 from .errors import Mismatch, Skip, UsageError, UwgpuError
 from .execution.binding import by_address
 from .running import run
+from .wgsl.arrays import scalar_count
 from .wgsl.module import Constants, Variable, parse
-from .wgsl.types import Layout
+from .wgsl.types import Layout, TextureType
 from .workload.checks import Check, Expect
+from .workload.formats import FORMATS
 from .workload.generated import Array
 from .workload.resources import Output
 from .workload.steps import BindingKey, Bindings, Dispatch
+from .workload.textures import Texture
 from .workload.workload import Workload
 
 Expected: TypeAlias = ArrayLike | Callable[[Any], Any]
@@ -73,11 +76,24 @@ def time_kernel(
     return result
 
 
-def _output_for(variable: Variable, expected: Array) -> Output:
-    """A buffer of the expected array's shape, and of the type that the shader writes."""
-    layout = variable.type
-    if not isinstance(layout, Layout):
-        raise UsageError(f"{variable.name} is a texture: bind a uwgpu.Texture to it")
-    if not expected.ndim and layout.runtime_sized:
+def _output_for(variable: Variable, expected: Array) -> Output | Texture:
+    """A buffer or a texture of the expected array's shape, and of the type that is written."""
+    type = variable.type
+    if isinstance(type, TextureType):
+        return _texture_for(variable.name, type, expected.shape)
+    assert isinstance(type, Layout)
+    if not expected.ndim and type.runtime_sized:
         raise UsageError(f"one value does not tell how long {variable.name} is: bind it")
-    return Output(layout.dtype or expected.dtype, expected.shape or 1)
+    if not expected.ndim:
+        return Output(type.dtype or expected.dtype, scalar_count(type) if type.dtype else 1)
+    return Output(type.dtype or expected.dtype, expected.shape)
+
+
+def _texture_for(name: str, type: TextureType, shape: tuple[int, ...]) -> Texture:
+    sides = {"1d": 1, "2d": 2}.get(type.dimension, 3)
+    if type.format not in FORMATS or len(shape) not in (sides, sides + 1):
+        raise UsageError(f"the shape {shape} does not tell the size of {name}: bind a Texture")
+    width, height, slices, *_ = (*reversed(shape[:sides]), 1, 1)
+    if type.dimension == "3d":
+        return Texture(type.format, width, height, depth=slices)
+    return Texture(type.format, width, height, layers=slices)

@@ -4,19 +4,21 @@ A call that the device refuses raises `DeviceError`, at once or from the next aw
 a failed allocation raises `OutOfMemory`, and a lost device `DeviceLost`.
 """
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntFlag
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from uwgpu_api_types import Platform
 
 from ..options import Options
 from ..workload.generated import Array
-from ..workload.resources import Sampler
 
 Handle: TypeAlias = Any
 """The host's own object."""
+
+Descriptor: TypeAlias = Mapping[str, Any]
+"""One of WebGPU's dictionaries, in the specification's spelling."""
 
 TIMESTAMP_SLOTS = 128
 """The size of the one query set that a backend makes and reuses."""
@@ -34,8 +36,45 @@ class Usage(IntFlag):
     QUERY_RESOLVE = 0x200
 
 
-TEXTURE_USAGE = 0x1 | 0x2 | 0x4 | 0x8
-"""`GPUTextureUsage`: copied from and to, sampled, and stored to."""
+class TextureUsage(IntFlag):
+    """`GPUTextureUsage`."""
+
+    COPY_SRC = 0x1
+    COPY_DST = 0x2
+    TEXTURE_BINDING = 0x4
+    STORAGE_BINDING = 0x8
+    RENDER_ATTACHMENT = 0x10
+
+
+_COMPUTE_STAGE = 0x4
+
+
+class BoundRange(NamedTuple):
+    """A `GPUBufferBinding`, to bind in place of a whole buffer."""
+
+    buffer: Handle
+    offset: int
+    size: int
+
+
+class Region(NamedTuple):
+    """A box of texels in one mip level. Its third side counts layers, or the slices of a depth."""
+
+    texture: Handle
+    mip: int
+    origin: tuple[int, int, int]
+    size: tuple[int, int, int]
+
+
+def bind_group_entries(entries: Mapping[int, tuple[str, Handle]]) -> list[Descriptor]:
+    """What `Backend.bind` is given, as `GPUBindGroupEntry`s."""
+
+    def resource(kind: str, handle: Handle) -> Any:
+        if isinstance(handle, BoundRange):
+            return handle._asdict()
+        return {"buffer": handle} if kind == "buffer" else handle
+
+    return [{"binding": number, "resource": resource(*entry)} for number, entry in entries.items()]
 
 
 @dataclass(frozen=True)
@@ -46,6 +85,15 @@ class Slot:
     kind: str
     """`buffer`, `texture`, `storageTexture` or `sampler`."""
     details: tuple[tuple[str, str], ...]
+    filtering_feature: str = ""
+    """For a texture of floats, the feature without which its format cannot be filtered."""
+
+    def descriptor(self, features: Collection[str]) -> Descriptor:
+        """The entry for a device with these features."""
+        details = dict(self.details)
+        if self.filtering_feature and self.filtering_feature not in features:
+            details["sampleType"] = "unfilterable-float"
+        return {"binding": self.binding, "visibility": _COMPUTE_STAGE, self.kind: details}
 
 
 @dataclass(frozen=True)
@@ -58,6 +106,7 @@ class Kernel:
     groups: tuple[tuple[Slot, ...], ...]
     zero_workgroup_memory: bool = False
     """Whether the shader counts on it. Browsers and Dawn zero it in any case."""
+    immediate_size: int = 0
 
 
 class Encoder(Protocol):
@@ -70,6 +119,9 @@ class Encoder(Protocol):
 
     def set_group(self, index: int, group: Handle) -> None: ...
 
+    def set_immediates(self, data: Handle) -> None:
+        """Takes what `Backend.immediates` gave."""
+
     def dispatch(self, x: int, y: int, z: int) -> None: ...
 
     def dispatch_indirect(self, buffer: Handle, offset: int) -> None: ...
@@ -78,10 +130,10 @@ class Encoder(Protocol):
 
     def copy(self, source: Handle, start: int, target: Handle, offset: int, size: int) -> None: ...
 
-    def copy_rows(
-        self, texture: Handle, first: int, rows: int, target: Handle, offset: int, pitch: int
-    ) -> None:
-        """Copies whole rows of a texture to a buffer, `pitch` bytes apart."""
+    def copy_from_texture(self, source: Region, buffer: Handle, offset: int, pitch: int) -> None:
+        """In the buffer the rows start `pitch` bytes apart, and slices follow without a gap."""
+
+    def copy_to_texture(self, target: Region, buffer: Handle, offset: int, pitch: int) -> None: ...
 
     def clear(self, buffer: Handle) -> None: ...
 
@@ -102,16 +154,22 @@ class Backend(Protocol):
 
     async def create_buffer(self, size: int, usage: Usage) -> Handle: ...
 
-    async def create_texture(self, format: str, width: int, height: int) -> Handle: ...
+    async def create_texture(self, descriptor: Descriptor) -> Handle: ...
 
-    def create_sampler(self, sampler: Sampler) -> Handle: ...
+    def create_view(self, texture: Handle, descriptor: Descriptor) -> Handle: ...
+
+    def create_sampler(self, descriptor: Descriptor) -> Handle: ...
+
+    def immediates(self, data: bytes) -> Handle:
+        """The bytes in a form that is quick to record again and again."""
 
     def destroy(self, buffer_or_texture: Handle) -> None: ...
 
     def write_buffer(self, buffer: Handle, data: Array) -> None:
         """Queues a write of contiguous bytes, a multiple of four, to the buffer's start."""
 
-    def write_texture(self, texture: Handle, data: Array, row_bytes: int) -> None: ...
+    def draw_depths(self, source: Handle, target: Handle, format: str) -> None:
+        """Submits a pass that copies a view of an r32float texture to a view of a depth texture."""
 
     async def compile(self, kernel: Kernel) -> Handle:
         """A pipeline. A WGSL error's message shows the line."""
@@ -119,7 +177,7 @@ class Backend(Protocol):
     def bind(
         self, pipeline: Handle, index: int, entries: Mapping[int, tuple[str, Handle]]
     ) -> Handle:
-        """A bind group, from the slot kind and the resource of each binding."""
+        """A bind group, from each binding's slot kind and its buffer, range, view or sampler."""
 
     def encoder(self) -> Encoder: ...
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import Mismatch, WorkloadError
 from ..workload.checks import Expect, spread
 from ..workload.generated import Array
-from ..workload.resources import Resource
+from ..workload.resources import Part
 from . import inspection
 from .contents import Contents
 from .loaded import LoadedProgram
@@ -31,7 +31,7 @@ _MOST_TILES = 4
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Portion:
     index: Index
     expected: Array
     seconds: float
@@ -41,9 +41,12 @@ class _Part:
 class Comparison:
     """One `Expect` under one seed. It keeps the expected values that every judgement needs."""
 
-    def __init__(self, check: Expect, resource: Resource, initial: Contents) -> None:
-        self._check, self.resource, self._initial = check, resource, initial
-        self._places = _places(check, resource.count)
+    def __init__(self, check: Expect, target: Part, initial: Contents) -> None:
+        self._check, self.target, self._initial = check, target, initial
+        self.resource = target.resource
+        # Here indices count from the target's start, which may be within its resource.
+        self._start, self._count = target.places.start, len(target.places)
+        self._places = _places(check, self._count)
         self._array = None if callable(check.expected) else self._flat(check.expected)
         sample = self._evaluate(self._sample())
         self._survey, self._first_size = sample.expected, len(sample.index)
@@ -55,7 +58,8 @@ class Comparison:
     @property
     def is_exact(self) -> bool:
         """Whether the resource can be right in only one way, bit for bit."""
-        return self._check.at is None and self._check.tolerance.is_exact(self.resource.dtype)
+        covers_it = self._check.at is None and self._count == self.resource.count
+        return covers_it and self._check.tolerance.is_exact(self.resource.dtype)
 
     async def judge(self, loaded: LoadedProgram, changed_tiles: Array) -> None:
         """Raises `Mismatch` if an element is off.
@@ -85,19 +89,23 @@ class Comparison:
         places = [np.zeros(0, np.int64)]
         if self.resource in loaded.program.written:
             most = min(self._first_size, _MOST_SUSPECTS)
-            places.append(await inspection.suspects(loaded, self.resource, most))
+            places.append(await inspection.suspects(loaded, self.target, most))
         # Where a racy sum changes most tiles, a few of them would say no more than the sample.
         if 2 * len(changed_tiles) <= inspection.tile_count(self.resource) or self.is_exact:
             tiles = changed_tiles[:_MOST_TILES].tolist()
             places += [as_array(inspection.elements_of_tile(self.resource, t)) for t in tiles]
-        new = np.setdiff1d(np.concatenate(places), as_array(self._parts[0].index))
+        index = np.concatenate(places) - self._start
+        index = index[(index >= 0) & (index < self._count)]
+        new = np.setdiff1d(index, as_array(self._parts[0].index))
         return [new[at : at + self._first_size] for at in range(0, len(new), self._first_size)]
 
-    async def _compare(self, loaded: LoadedProgram, parts: Iterable[_Part]) -> AsyncIterator[None]:
+    async def _compare(
+        self, loaded: LoadedProgram, parts: Iterable[_Portion]
+    ) -> AsyncIterator[None]:
         compared = wrong = 0
         first: Mismatch | None = None
         for part in parts:
-            actual = await loaded.read(self.resource, part.index)
+            actual = await loaded.read(self.resource, _moved(part.index, self._start))
             good = self._check.tolerance.passes(actual, part.expected, self._survey)
             compared += good.size
             wrong += good.size - int(np.count_nonzero(good))
@@ -116,7 +124,7 @@ class Comparison:
     ) -> Mismatch:
         coordinates: list[int] = []
         rest = flat
-        for side in reversed(self.resource.shape):
+        for side in reversed(self.target.shape):
             rest, within = divmod(rest, side)
             coordinates.insert(0, within)
         position = f" {coordinates}" if len(coordinates) > 1 else ""
@@ -129,7 +137,7 @@ class Comparison:
         """Places from all over the resource, which move with the seed."""
         check, places, seed = self._check, self._places, self._initial.seed
         if check.sample:
-            index = _checked_indices(check.sample(seed), self.resource.count, "sample")
+            index = _checked_indices(check.sample(seed), self._count, "sample")
             if check.at is not None and not _holds(places, index):
                 raise WorkloadError("`sample` must give indices that are among those of `at`")
             return index
@@ -138,7 +146,7 @@ class Comparison:
         chosen = spread(len(places), seed=seed)
         return places.start + places.step * chosen if isinstance(places, range) else places[chosen]
 
-    def _all_parts_if_cheap(self, sample: _Part) -> list[_Part] | None:
+    def _all_parts_if_cheap(self, sample: _Portion) -> list[_Portion] | None:
         count = len(self._places)
         if len(sample.index) == count or self._check.sample:
             return None
@@ -146,7 +154,7 @@ class Comparison:
             return [self._evaluate(self._places[at : at + _PART]) for at in range(0, count, _PART)]
         if count > _MOST_WHOLE or sample.seconds > _WHOLE_SECONDS / 4:
             return None
-        parts: list[_Part] = []
+        parts: list[_Portion] = []
         done, cheapest = 0, sample.seconds / len(sample.index)
         for part in self._every_part():
             parts.append(part)
@@ -159,7 +167,7 @@ class Comparison:
                 return None
         return parts
 
-    def _every_part(self) -> Iterator[_Part]:
+    def _every_part(self) -> Iterator[_Portion]:
         """All the places in order, in parts that grow for as long as that is safe or a gain."""
         start, size = 0, 4 * self._first_size
         previous_cost = math.inf
@@ -174,22 +182,28 @@ class Comparison:
                 size = min(4 * size, _MOST_WHOLE)
             previous_cost = cost
 
-    def _evaluate(self, index: Index) -> _Part:
+    def _evaluate(self, index: Index) -> _Portion:
         if self._array is not None:
-            return _Part(index, pick(self._array, index), 0)
+            return _Portion(index, pick(self._array, index), 0)
         assert callable(self._check.expected)
         start = time.perf_counter()
         expected = self._flat(self._check.expected(self._initial, as_array(index)), len(index))
-        return _Part(index, expected, time.perf_counter() - start)
+        return _Portion(index, expected, time.perf_counter() - start)
 
     def _flat(self, given: object, size: int | None = None) -> Array:
         """Expected values as a flat array of this size, or the resource's. One stands for all."""
-        size, dtype = size or self.resource.count, self.resource.dtype
+        size, dtype = size or self._count, self.resource.dtype
         as_structs = dtype.names and not isinstance(given, np.ndarray | np.generic)
         values = np.asarray(given, dtype if as_structs else None)
         if values.ndim and values.size != size:
             raise WorkloadError(f"the check gave {values.size} expected values for {size} elements")
         return np.broadcast_to(values.ravel(), size)
+
+
+def _moved(index: Index, by: int) -> Index:
+    if isinstance(index, range):
+        return range(index.start + by, index.stop + by, index.step)
+    return index + by
 
 
 def _places(check: Expect, count: int) -> Index:

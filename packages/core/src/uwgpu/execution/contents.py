@@ -23,14 +23,17 @@ class Contents:
         return self._keys[data] if isinstance(data, Generated) else 0
 
     def __call__(self, target: Target, index: Array | None = None) -> Array:
-        resource = self._program.resource(target)
+        resource, places, shape = self._program.part(target)
         data = resource.data
         if data is None:
             raise WorkloadError(f"a check asks for the initial contents of {resource.role}")
+        if index is not None and places.start:
+            index = np.asarray(index) + places.start
         if isinstance(data, Generated):
-            everything = index is None
-            asked = np.arange(resource.count).reshape(resource.shape) if everything else index
+            asked = np.arange(places.start, places.stop).reshape(shape) if index is None else index
             values = data.values(np.asarray(asked), self._keys[data])
+        elif index is None:
+            values = data.ravel()[places.start : places.stop].reshape(shape)
         else:
-            values = data.reshape(resource.shape) if index is None else data.ravel()[index]
+            values = data.ravel()[index]
         return values.astype(np.float64) if values.dtype.kind == "f" else values

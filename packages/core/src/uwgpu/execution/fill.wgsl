@@ -1,6 +1,16 @@
-// Fills a buffer or a texture with generated words.
-struct Fill { parameters: vec4u, key: u32, words: u32 }
+// Fills a buffer with generated words.
+struct Fill {
+    parameters: vec4u,
+    key: u32,
+    words: u32,      // How many the buffer gets.
+    first_word: u32, // The data starts at this word of the generator,
+    first_byte: u32, // and at this byte of that word.
+    row_bytes: u32,  // After each row of so many bytes, the buffer has a gap up to `pitch`.
+    pitch: u32,
+}
+
 @group(0) @binding(0) var<uniform> fill: Fill;
+@group(0) @binding(1) var<storage, read_write> words: array<u32>;
 
 #include ../wgsl/scramble.wgsl
 
@@ -8,24 +18,25 @@ fn word(i: u32, key: u32, p: vec4u) -> u32 {
     ${body}
 }
 
-#if format
-@group(0) @binding(1) var image: texture_storage_2d<${format}, write>;
-var<private> first: u32;
-
-fn w(k: u32) -> u32 {
-    return word(first + k, fill.key, fill.parameters);
-}
-
-@compute @workgroup_size(32, 8)
-fn main(@builtin(global_invocation_id) id: vec3u) {
-    let size = textureDimensions(image);
-    if all(id.xy < size) {
-        first = (id.y * size.x + id.x) * ${texel_words}u;
-        textureStore(image, id.xy, ${texel});
+// The buffer's word `i`.
+fn contents(i: u32) -> u32 {
+    #if has_gaps
+    let column = 4u * i % fill.pitch;
+    if column >= fill.row_bytes {
+        return 0u;
     }
+    let byte = fill.first_byte + 4u * i / fill.pitch * fill.row_bytes + column;
+    let low = word(fill.first_word + byte / 4u, fill.key, fill.parameters);
+    let shift = 8u * (byte % 4u);
+    if shift == 0u {
+        return low;
+    }
+    let high = word(fill.first_word + byte / 4u + 1u, fill.key, fill.parameters);
+    return (low >> shift) | (high << (32u - shift));
+    #else
+    return word(i, fill.key, fill.parameters);
+    #end
 }
-#else
-@group(0) @binding(1) var<storage, read_write> words: array<u32>;
 
 @compute @workgroup_size(256)
 fn main(
@@ -35,8 +46,7 @@ fn main(
 ) {
     var i = (group.y * groups.x + group.x) * ${256 * per_thread}u + thread;
     #for _ in range(per_thread)
-    if i < fill.words { words[i] = word(i, fill.key, fill.parameters); }
+    if i < fill.words { words[i] = contents(i); }
     i += 256u;
     #end
 }
-#end

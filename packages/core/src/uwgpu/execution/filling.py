@@ -7,13 +7,18 @@ import numpy as np
 from ..backends.protocol import Handle, Kernel, Slot, Usage
 from ..quantities import ceil_div
 from ..wgsl.template import Shaders
+from ..workload.formats import DRAWN_FORMATS
 from ..workload.generated import Array, Constant, Generated
-from ..workload.resources import FORMATS, Data, Resource, Texture
+from ..workload.resources import Data, Resource, Rows
 from ..workload.steps import fold
+from ..workload.textures import MipLevel, Texture
 from .gpu import Allocation, Gpu
 from .recording import Launch
+from .textures import TextureUse, bands, copy_rows, texture_descriptor, view_descriptor
 
 _WORDS_A_THREAD = 8
+_PARAMETER_BYTES = 48
+_PARAMETER_USAGE = Usage.UNIFORM | Usage.COPY_DST
 
 POISONS = (0xFF, 0x00, 0x7B)
 """The bytes that outputs are filled with, in turn.
@@ -31,64 +36,104 @@ def contents_before(resource: Resource, poison: int) -> Data:
     return Constant("u32", 1, poison * 0x01010101 if resource.role == "output" else 0)
 
 
-@functools.lru_cache(maxsize=64)
-def _kernel(body: str, format: str | None, texel_words: int) -> Kernel:
-    wgsl = Shaders(__file__)(
-        "fill.wgsl",
-        body=body,
-        format=format,
-        texel=format and FORMATS[format].texel,
-        texel_words=texel_words,
-        per_thread=_WORDS_A_THREAD,
-    )
-    target = Slot(1, "buffer", (("type", "storage"),))
-    if format:
-        target = Slot(1, "storageTexture", (("access", "write-only"), ("format", format)))
-    return Kernel(wgsl, "main", (), ((Slot(0, "buffer", (("type", "uniform"),)), target),))
-
-
 def as_bytes(array: Array, size: int) -> Array:
     """An array's bytes, with zeros after them up to `size`."""
     data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
     return data if data.size >= size else np.pad(data, (0, size - data.size))
 
 
-class Filler:
-    """Writes one resource's contents, as often as it is asked to."""
+def _with_gaps(data: Array, rows: Rows) -> Array:
+    """Bytes in rows, each followed by zeros up to the pitch."""
+    return np.pad(data.reshape(-1, rows.size), ((0, 0), (0, rows.pitch - rows.size))).ravel()
 
-    def __init__(self, gpu: Gpu, resource: Resource, handle: Handle) -> None:
-        self._gpu, self._resource, self._handle = gpu, resource, handle
+
+@functools.lru_cache(maxsize=64)
+def _kernel(body: str, has_gaps: bool) -> Kernel:
+    wgsl = Shaders(__file__)("fill.wgsl", body=body, has_gaps=has_gaps, per_thread=_WORDS_A_THREAD)
+    slots = Slot(0, "buffer", (("type", "uniform"),)), Slot(1, "buffer", (("type", "storage"),))
+    return Kernel(wgsl, "main", (), (slots,))
+
+
+def _parameters(data: Generated, key: int, size: int, rows: Rows | None, start: int = 0) -> Array:
+    """`Fill` of fill.wgsl, for a buffer of `size` bytes that gets the data from byte `start` on."""
+    words = [*data.parameters, key, size // 4, *divmod(start, 4), *(rows or (0, 0))]
+    return as_bytes(np.array(words, np.uint32), _PARAMETER_BYTES)
+
+
+async def _generate(
+    gpu: Gpu, data: Generated, parameters: Handle, target: Handle, size: int, rows: Rows | None
+) -> Launch:
+    x, y = fold(ceil_div(size, 4 * 256 * _WORDS_A_THREAD))
+    kernel = _kernel(data.wgsl, rows is not None)
+    return await gpu.launch(kernel, {(0, 0): parameters, (0, 1): target}, (x, y, 1))
+
+
+class BufferFiller:
+    """Writes one buffer's contents, as often as it is asked to."""
+
+    def __init__(self, gpu: Gpu, buffer: Resource, handle: Handle) -> None:
+        self._gpu, self._buffer, self._handle = gpu, buffer, handle
         self._launch: Launch | None = None
-        self._written: list[int] = []
+        self._written = b""
         self.parameters: Allocation | None = None
 
     async def fill(self, key: int, poison: int) -> list[Launch]:
         """Queues the write of a host array, or returns the dispatch that generates the words."""
-        backend, resource = self._gpu.backend, self._resource
-        data = contents_before(resource, poison)
+        gpu, size, rows = self._gpu, self._buffer.nbytes, self._buffer.rows
+        data = contents_before(self._buffer, poison)
         if not isinstance(data, Generated):
-            if isinstance(resource, Texture):
-                backend.write_texture(self._handle, as_bytes(data, 0), resource.row_bytes)
-            else:
-                backend.write_buffer(self._handle, as_bytes(data, resource.nbytes))
+            laid_out = _with_gaps(as_bytes(data, 0), rows) if rows else as_bytes(data, size)
+            gpu.backend.write_buffer(self._handle, laid_out)
             return []
         if self.parameters is None:
-            self.parameters = await self._gpu.buffer(32, Usage.UNIFORM | Usage.COPY_DST)
+            self.parameters = await gpu.buffer(_PARAMETER_BYTES, _PARAMETER_USAGE)
+        uniform = self.parameters.handle
         if self._launch is None:
-            self._launch = await self._bind(data, self.parameters.handle)
-        words = [*data.parameters, key, resource.nbytes // 4]
-        if words != self._written:
-            backend.write_buffer(self.parameters.handle, as_bytes(np.array(words, np.uint32), 32))
-            self._written = words
+            self._launch = await _generate(gpu, data, uniform, self._handle, size, rows)
+        parameters = _parameters(data, key, size, rows)
+        if parameters.tobytes() != self._written:
+            gpu.backend.write_buffer(uniform, parameters)
+            self._written = parameters.tobytes()
         return [self._launch]
 
-    async def _bind(self, data: Generated, parameters: Handle) -> Launch:
-        resource = self._resource
-        if isinstance(resource, Texture):
-            kernel = _kernel(data.wgsl, resource.format, resource.row_bytes // resource.width // 4)
-            x, y = ceil_div(resource.width, 32), ceil_div(resource.height, 8)
-        else:
-            kernel = _kernel(data.wgsl, None, 0)
-            x, y = fold(ceil_div(resource.nbytes, 4 * 256 * _WORDS_A_THREAD))
-        handles = {(0, 0): parameters, (0, 1): self._handle}
-        return await self._gpu.launch(kernel, handles, (x, y, 1))
+
+async def fill_texture(gpu: Gpu, level: MipLevel, texture: Handle, key: int, poison: int) -> None:
+    """Submits the writing of one mip level."""
+    data = contents_before(level, poison)
+    if level.texture.format not in DRAWN_FORMATS:
+        await _copy_in(gpu, level, texture, data, key)
+        return
+    floats = Texture("r32float", level.width, level.height, layers=level.slices)
+    allocation = await gpu.texture(texture_descriptor(floats, TextureUse("2d")), floats.nbytes)
+    try:
+        await _copy_in(gpu, floats, allocation.handle, data, key)
+        for layer in range(level.slices):
+            source = view_descriptor(floats.view(0, layer), "2d")
+            target = view_descriptor(level.texture.view(level.mip, layer), "2d", sampled=False)
+            gpu.backend.draw_depths(
+                gpu.backend.create_view(allocation.handle, source),
+                gpu.backend.create_view(texture, target),
+                level.texture.format,
+            )
+    finally:
+        gpu.release(allocation)
+
+
+async def _copy_in(gpu: Gpu, level: MipLevel, texture: Handle, data: Data, key: int) -> None:
+    """Through a buffer, since a shader cannot write most formats, nor every bit of the others."""
+    rows = level.rows
+    for band in bands(level):
+        size, start = len(band) * rows.pitch, band.start * rows.size
+        async with (
+            gpu.borrow(size) as buffer,
+            gpu.borrow(_PARAMETER_BYTES, _PARAMETER_USAGE) as uniform,
+        ):
+            commands = copy_rows("copy_to_texture", level, texture, band, buffer.handle)
+            if isinstance(data, Generated):
+                gpu.backend.write_buffer(uniform.handle, _parameters(data, key, size, rows, start))
+                launch = await _generate(gpu, data, uniform.handle, buffer.handle, size, rows)
+                commands.insert(0, launch)
+            else:
+                in_band = as_bytes(data, 0)[start : band.stop * rows.size]
+                gpu.backend.write_buffer(buffer.handle, _with_gaps(in_band, rows))
+            gpu.submit(commands)

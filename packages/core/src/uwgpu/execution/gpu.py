@@ -2,15 +2,26 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..backends.protocol import TIMESTAMP_SLOTS, Backend, Handle, Kernel, ParallelCompiler, Usage
+from ..backends.protocol import (
+    TIMESTAMP_SLOTS,
+    Backend,
+    Descriptor,
+    Handle,
+    Kernel,
+    ParallelCompiler,
+    Usage,
+)
 from ..workload.generated import Array
-from ..workload.resources import Texture
 from .recording import Command, Launch, record
+
+BASE_USAGE = Usage.STORAGE | Usage.COPY_SRC | Usage.COPY_DST
+"""What every buffer of a program allows, as shaders fill and inspect it and copies read it."""
 
 _KEPT_PIPELINES = 256
 _KEPT_ALLOCATIONS = 256
@@ -43,11 +54,20 @@ class Gpu:
             return reused
         return self._count(await self.backend.create_buffer(size, usage), size, kind)
 
-    async def texture(self, texture: Texture) -> Allocation:
-        kind = (texture.format, texture.width, texture.height)
-        if reused := self._reuse(kind, texture.nbytes):
+    async def texture(self, descriptor: Descriptor, size: int) -> Allocation:
+        kind = tuple(descriptor.items())
+        if reused := self._reuse(kind, size):
             return reused
-        return self._count(await self.backend.create_texture(*kind), texture.nbytes, kind)
+        return self._count(await self.backend.create_texture(descriptor), size, kind)
+
+    @asynccontextmanager
+    async def borrow(self, size: int, usage: Usage = BASE_USAGE) -> AsyncIterator[Allocation]:
+        """A buffer of at least this size. They come in few sizes, so that they are reused."""
+        allocation = await self.buffer(max(256, 1 << (size - 1).bit_length()), usage)
+        try:
+            yield allocation
+        finally:
+            self.release(allocation)
 
     def release(self, *allocations: Allocation) -> None:
         self._free += allocations
@@ -81,6 +101,7 @@ class Gpu:
         handles: Mapping[tuple[int, int], Handle],
         grid: tuple[int, int, int],
         indirect: tuple[Handle, int] | None = None,
+        immediates: bytes = b"",
         keep: bool = True,
     ) -> Launch:
         """Compiles a kernel, unless its pipeline was kept, and binds a handle to each slot."""
@@ -95,7 +116,8 @@ class Gpu:
             )
             for index, slots in enumerate(kernel.groups)
         ]
-        return Launch(pipeline, groups, grid, indirect)
+        recorded = self.backend.immediates(immediates) if immediates else None
+        return Launch(pipeline, groups, grid, indirect, recorded)
 
     def submit(self, commands: Sequence[Command]) -> None:
         self.backend.submit(record(self.backend, commands))

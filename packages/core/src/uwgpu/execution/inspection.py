@@ -5,31 +5,28 @@ whether anything in it changed, or a suspect: a word that an iteration left as i
 """
 
 import functools
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Iterator, Sequence
 from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
 from ..backends.protocol import Kernel, Slot, Usage
-from ..quantities import MiB, ceil_div, round_up
+from ..quantities import ceil_div, round_up
 from ..wgsl.template import Shaders
 from ..workload.generated import Array, Generated
-from ..workload.resources import Data, Resource, Texture
+from ..workload.resources import Data, Part, Resource
 from ..workload.steps import fold
+from ..workload.textures import MipLevel
 from .filling import as_bytes, contents_before
 from .gpu import Allocation
 from .loaded import LoadedProgram
-from .reading import ROW_ALIGNMENT
 from .recording import Command
+from .textures import BAND_BYTES, bands, copy_rows
 
 TILE_WORDS = 16384
 _THREADS = 64
-_BAND_BYTES = 16 * MiB
-"""A texture, or a host array to compare with, passes through a buffer of at most this size."""
 _UPLOADED = "return uploaded[i - given.first];"
-_STORAGE = Usage.STORAGE | Usage.COPY_SRC | Usage.COPY_DST
 
 
 async def digests(loaded: LoadedProgram, resources: Sequence[Resource]) -> dict[Resource, Array]:
@@ -40,16 +37,21 @@ async def digests(loaded: LoadedProgram, resources: Sequence[Resource]) -> dict[
     return found
 
 
-async def suspects(loaded: LoadedProgram, resource: Resource, most: int) -> Array:
-    """Up to `most` sorted flat indices of elements that still hold the poison, or their state."""
+async def suspects(loaded: LoadedProgram, part: Part, most: int) -> Array:
+    """Up to `most` sorted flat indices of elements that still hold the poison, or their state.
+
+    The indices are the resource's, and lie within the part.
+    """
+    resource, size = part.resource, part.resource.dtype.itemsize
     (findings,) = await _Inspection(loaded, True).run([resource])
-    tiles = np.flatnonzero(findings)
-    # The longest runs come first. Among equal ones, the salted places amount to drawing lots.
-    tiles = tiles[np.argsort(findings[tiles], kind="stable")[::-1][:most]].astype(np.int64)
+    tiles = np.flatnonzero(findings).astype(np.int64)
     words = tiles * TILE_WORDS + (findings[tiles] ^ _salt(loaded)) % TILE_WORDS
-    in_a_word = np.arange(ceil_div(4, resource.dtype.itemsize))
-    elements = np.unique(words[:, None] * 4 // resource.dtype.itemsize + in_a_word)
-    inside: Array = elements[elements < resource.count]
+    first_elements = words * 4 // size
+    within = (first_elements >= part.places.start) & (first_elements < part.places.stop)
+    # The longest runs come first. Among equal ones, the salted places amount to drawing lots.
+    order = np.argsort(findings[tiles[within]], kind="stable")[::-1][:most]
+    elements = np.unique(first_elements[within][order, None] + np.arange(ceil_div(4, size)))
+    inside: Array = elements[elements < part.places.stop]
     return inside
 
 
@@ -90,10 +92,15 @@ def _field_masks(dtype: np.dtype[Any]) -> Array:
 
 
 @functools.lru_cache(maxsize=64)
-def _kernel(earlier: str | None, irregular: bool) -> Kernel:
+def _kernel(earlier: str | None, irregular: bool, bytewise: bool) -> Kernel:
     """The kernel for suspects, given the body of the earlier contents; or else for digests."""
     wgsl = Shaders(__file__)(
-        "inspection.wgsl", earlier=earlier, irregular=irregular, tile=TILE_WORDS, threads=_THREADS
+        "inspection.wgsl",
+        earlier=earlier,
+        irregular=irregular,
+        bytewise=bytewise,
+        tile=TILE_WORDS,
+        threads=_THREADS,
     )
     kinds = ["uniform", "read-only-storage", "storage", "read-only-storage", "read-only-storage"]
     slots = tuple(Slot(number, "buffer", (("type", kind),)) for number, kind in enumerate(kinds))
@@ -111,7 +118,7 @@ class _Inspection:
         tiles = [tile_count(resource) for resource in resources]
         found = np.zeros(sum(tiles), np.uint32)
         starts = np.cumsum([0, *tiles[:-1]]).tolist()
-        async with self._borrow(found.nbytes) as findings:
+        async with self._gpu.borrow(found.nbytes) as findings:
             self._gpu.backend.write_buffer(findings.handle, found.view(np.uint8))
             for resource, slot in zip(resources, starts, strict=True):
                 await self._look_at(resource, findings, slot)
@@ -125,27 +132,26 @@ class _Inspection:
         earlier = contents_before(resource, loaded.poison) if self._for_suspects else None
         on_host = earlier if isinstance(earlier, np.ndarray) else None
         generated = earlier if isinstance(earlier, Generated) else None
-        row_words, pitch = _rows(resource)
+        row_bytes, pitch = resource.rows or (4, 4)
         masks = _field_masks(resource.dtype)
-        irregular = pitch != row_words or bool((masks != 0xFFFFFFFF).any())
-        kernel = _kernel(
-            _UPLOADED if on_host is not None else generated and generated.wgsl, irregular
-        )
+        irregular = pitch != row_bytes or bool((masks != 0xFFFFFFFF).any())
+        body = _UPLOADED if on_host is not None else generated and generated.wgsl
+        kernel = _kernel(body, irregular, bytewise=row_bytes % 4 != 0)
         last, tail = divmod(_data_bytes(resource) - 1, 4)
-        bands = list(_bands(resource, on_host))
-        band_bytes = 4 * len(bands[0])
-        is_texture = isinstance(resource, Texture)
+        word_bands = list(_bands(resource, on_host))
+        band_bytes = 4 * len(word_bands[0])
+        is_texture = isinstance(resource, MipLevel)
         async with (
-            self._borrow(64, Usage.UNIFORM | Usage.COPY_DST) as parameters,
-            self._borrow(masks.nbytes) as mask_buffer,
-            self._borrow(band_bytes // row_words * pitch if is_texture else 0) as rows,
-            self._borrow(0 if on_host is None else band_bytes) as uploaded,
+            gpu.borrow(64, Usage.UNIFORM | Usage.COPY_DST) as parameters,
+            gpu.borrow(masks.nbytes) as mask_buffer,
+            gpu.borrow(band_bytes // row_bytes * pitch if is_texture else 0) as rows,
+            gpu.borrow(0 if on_host is None else band_bytes) as uploaded,
         ):
             source = rows.handle if is_texture else loaded.handle(resource)
             bound = parameters.handle, source, findings.handle, mask_buffer.handle, uploaded.handle
             handles = {(0, number): handle for number, handle in enumerate(bound)}
             gpu.backend.write_buffer(mask_buffer.handle, masks.view(np.uint8))
-            for band in bands:
+            for band in word_bands:
                 # In the order of `Pass` in inspection.wgsl.
                 given = [
                     *(generated.parameters if generated else (0, 0, 0, 0)),
@@ -153,8 +159,8 @@ class _Inspection:
                     band.start,
                     band.stop,
                     band.start if is_texture else 0,
-                    row_words,
-                    0 if pitch == row_words else pitch,
+                    row_bytes,
+                    0 if pitch == row_bytes else pitch,
                     last,
                     0xFFFFFFFF >> 8 * (3 - tail),
                     slot,
@@ -167,38 +173,24 @@ class _Inspection:
                     part = as_bytes(on_host, 0)[4 * band.start : 4 * band.stop]
                     gpu.backend.write_buffer(uploaded.handle, as_bytes(part, 4 * len(band)))
                 commands: list[Command] = []
-                if is_texture:
-                    which = band.start // row_words, len(band) // row_words
-                    texture = loaded.handle(resource)
-                    commands.append(
-                        methodcaller("copy_rows", texture, *which, source, 0, 4 * pitch)
-                    )
+                if isinstance(resource, MipLevel):
+                    texture, which = loaded.handle(resource), _rows_of(resource, band)
+                    commands = copy_rows("copy_from_texture", resource, texture, which, source)
                 x, y = fold(band[-1] // TILE_WORDS - band.start // TILE_WORDS + 1)
                 gpu.submit([*commands, await gpu.launch(kernel, handles, (x, y, 1))])
-
-    @asynccontextmanager
-    async def _borrow(self, size: int, usage: Usage = _STORAGE) -> AsyncIterator[Allocation]:
-        """A buffer of at least this size. They come in few sizes, so that they are reused."""
-        allocation = await self._gpu.buffer(max(256, 1 << (size - 1).bit_length()), usage)
-        try:
-            yield allocation
-        finally:
-            self._gpu.release(allocation)
-
-
-def _rows(resource: Resource) -> tuple[int, int]:
-    """The words in a row, and the words from one row to the next once they are in a buffer."""
-    if not isinstance(resource, Texture):
-        return 1, 1
-    return resource.row_bytes // 4, round_up(resource.row_bytes, ROW_ALIGNMENT) // 4
 
 
 def _bands(resource: Resource, on_host: Data | None) -> Iterator[range]:
     """The words that each dispatch looks at: all at once, unless they pass through a buffer."""
+    if isinstance(resource, MipLevel):
+        size = resource.rows.size
+        return (range(r.start * size // 4, ceil_div(r.stop * size, 4)) for r in bands(resource))
     words = ceil_div(_data_bytes(resource), 4)
-    step = words
-    if isinstance(resource, Texture) or on_host is not None:
-        row_words, pitch = _rows(resource)
-        step = _BAND_BYTES // (4 * pitch) * row_words
-    for first in range(0, words, step):
-        yield range(first, min(first + step, words))
+    step = words if on_host is None else BAND_BYTES // 4
+    return (range(first, min(first + step, words)) for first in range(0, words, step))
+
+
+def _rows_of(level: MipLevel, words: range) -> range:
+    """The rows that a band of words stands for."""
+    last = min(4 * words.stop, _data_bytes(level))
+    return range(4 * words.start // level.rows.size, last // level.rows.size)

@@ -6,7 +6,7 @@ struct Pass {
     first: u32,         // This dispatch looks at the resource's words from `first` up to `end`.
     end: u32,
     origin: u32,        // The word of the resource that `words` starts with.
-    row_words: u32,     // Rows of a texture lie `pitch` words apart. It is 0 if they have no gaps.
+    row_bytes: u32,     // Rows of this size lie `pitch` bytes apart. That is 0 if there are no gaps.
     pitch: u32,
     last: u32,          // The resource's last word, and the bits of it that hold data.
     last_mask: u32,
@@ -34,12 +34,26 @@ fn mask(i: u32) -> u32 {
 
 fn current(i: u32) -> u32 {
     var at = i - given.origin;
+    #if bytewise
+    var word = 0u;
+    #for lane in range(4)
+    {
+        let byte = 4u * at + ${lane}u;
+        let place = byte / given.row_bytes * given.pitch + byte % given.row_bytes;
+        let holder = words[min(place / 4u, arrayLength(&words) - 1u)];
+        word |= extractBits(holder, 8u * (place % 4u), 8u) << ${8 * lane}u;
+    }
+    #end
+    return word;
+    #else
     #if irregular
     if given.pitch != 0u {
-        at = at / given.row_words * given.pitch + at % given.row_words;
+        let row_words = given.row_bytes / 4u;
+        at = at / row_words * (given.pitch / 4u) + at % row_words;
     }
     #end
     return words[at];
+    #end
 }
 
 #if earlier

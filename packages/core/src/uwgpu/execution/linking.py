@@ -8,13 +8,13 @@ import numpy as np
 
 from ..backends.protocol import Kernel, Usage
 from ..errors import WorkloadError
-from ..wgsl.arrays import accepts, padding_for, refusal
+from ..quantities import round_up
 from ..wgsl.module import Address, EntryPoint, Module, Variable, parse
 from ..wgsl.packing import pack
-from ..wgsl.types import Layout, SamplerType
+from ..wgsl.types import Layout, SamplerType, TextureType
 from ..workload.checks import Check, Expect, Target, as_values
-from ..workload.generated import Generated
-from ..workload.resources import Buffer, Input, Resource, Sampler, State, Texture
+from ..workload.formats import is_depth_or_stencil
+from ..workload.resources import Buffer, BufferRange, Part, Resource
 from ..workload.steps import (
     Clear,
     Compile,
@@ -27,21 +27,28 @@ from ..workload.steps import (
     Upload,
     Wait,
 )
+from ..workload.textures import MipLevel, Sampler, Texture, TextureView
 from ..workload.workload import Workload
-from .binding import by_address, slot_for
+from .binding import Binding, bind_buffer, bind_sampler, bind_texture, by_address, check_aliasing
+from .buffers import Buffers
+from .gpu import BASE_USAGE
+from .textures import TextureUse
+
+_GRID_BYTES = 12
+"""An indirect dispatch reads three u32."""
 
 
 @dataclass(frozen=True, eq=False)
 class Call:
-    """A dispatch, with the resource of each slot of its kernel."""
+    """A dispatch, with what each variable of its entry point is bound to."""
 
     kernel: Kernel
     entry: EntryPoint
     features: set[str]
-    bound: Mapping[Address, Resource | Sampler]
+    bindings: Mapping[Address, Binding]
+    immediates: bytes
     grid: tuple[int, int, int]
     indirect: Resource | None
-    unbound = ()
 
 
 class Program:
@@ -59,27 +66,43 @@ class Program:
         self.written: set[Resource] = set()
         """Every resource that some step may write."""
         self.calls: dict[Dispatch, Call] = {}
-        self._wrapped: dict[int, Buffer] = {}
-        self._packed: dict[tuple[bytes, int], Buffer] = {}
+        self.textures: dict[Texture, TextureUse] = {}
+        """Every texture. Each of its mip levels is among the resources."""
+        self._buffers = Buffers()
         self.resolved = as_values(workload.resolved)
         if not self.steps or not 1e-9 <= workload.amount <= 1e24:
             raise WorkloadError("a workload needs a step, and an amount from 1e-9 to 1e24")
         self.distinct_steps = list(dict.fromkeys([*self.steps, *workload.before]))
         self.host_paced = any(isinstance(step, HostStep) for step in self.distinct_steps)
+        # Any binding may give a buffer padding, so all are declared before one is linked.
+        dispatches = [s.dispatch if isinstance(s, Compile) else s for s in self.distinct_steps]
+        self._declared = {d: self._declare(d) for d in dispatches if isinstance(d, Dispatch)}
+        self._buffers.check_types()
         for step in self.distinct_steps:
             self._add(step)
+        self._check_mips_have_contents()
         for check in self.checks:
             if not isinstance(check, Expect | Check):
                 raise WorkloadError(f"a check is an Expect or a Check, not {type(check).__name__}")
             for target in [check.target] if isinstance(check, Expect) else check.targets:
-                self.resource(target)
+                level = self.resource(target)
+                if isinstance(level, MipLevel) and is_depth_or_stencil(level.texture.format):
+                    raise WorkloadError("no shader writes a depth texture: use `initial` to see it")
+
+    def part(self, target: Target) -> Part:
+        """The elements that a check or a caller means."""
+        if isinstance(target, BufferRange | TextureView):
+            part = target.part
+            if self.resource(part.resource) is not part.resource:
+                raise WorkloadError("a buffer that has ranges must be given with its padding")
+            return part
+        found = target if isinstance(target, MipLevel) else self._buffers.find(target)
+        if found is None or found not in self.usage:
+            raise WorkloadError("a check refers to a buffer or a texture that no step uses")
+        return Part.whole(found)
 
     def resource(self, target: Target) -> Resource:
-        """The resource that a check or a caller means."""
-        found = target if isinstance(target, Resource) else self._wrapped.get(id(target))
-        if found is None or found not in self.usage:
-            raise WorkloadError("a check refers to a buffer that no step uses")
-        return found
+        return self.part(target).resource
 
     def has(self, *roles: str) -> bool:
         return any(resource.role in roles for resource in self.usage)
@@ -87,14 +110,16 @@ class Program:
     @property
     def footprint(self) -> int:
         """Bytes on the device. Parameter blocks are too small to count."""
-        staged = [s.source for s in self.distinct_steps if isinstance(s, Download)]
-        staged += [s.target for s in self.distinct_steps if isinstance(s, Upload)]
+        staged = [self.resource(s.source) for s in self.distinct_steps if isinstance(s, Download)]
+        staged += [self.resource(s.target) for s in self.distinct_steps if isinstance(s, Upload)]
         return sum(r.nbytes for r in [*self.usage, *staged] if r.nbytes > 1024)
 
     @property
     def needs_host_memory(self) -> bool:
         """Whether a larger version of it may be costly to build."""
-        arrays: list[object] = [r.data for r in self.usage if r not in self._packed.values()]
+        arrays: list[object] = [
+            r.data for r in self.usage if not self._buffers.is_parameter_block(r)
+        ]
         arrays += [check.expected for check in self.checks if isinstance(check, Expect)]
         return self.host_paced or any(isinstance(array, np.ndarray) for array in arrays)
 
@@ -111,92 +136,134 @@ class Program:
             case Compile(dispatch):
                 self.calls[dispatch] = self._link(dispatch)
             case Copy(source, target):
-                self._use(source, Usage(0))
-                self.written.add(self._use(target, Usage(0)))
-            case Clear(buffer) | Upload(buffer):
-                self.written.add(self._use(buffer, Usage(0)))
+                self._transferred(source)
+                self.written.add(self._transferred(target))
+            case Clear(buffer):
+                self.written.add(self._use(self._buffers.get(buffer)))
+            case Upload(buffer):
+                self.written.add(self._transferred(buffer))
             case Download(buffer):
-                self._use(buffer, Usage(0))
+                self._transferred(buffer)
             case Submit() | Wait():
                 pass
             case _:
                 raise WorkloadError(f"{type(step).__name__} is not a step")
 
-    def _use(self, value: Any, usage: Usage, written: bool = False) -> Resource:
-        if isinstance(value, np.ndarray | Generated | bytes):
-            kind = State if written else Input
-            value = self._wrapped.setdefault(id(value), kind(value))
-            if written:
-                value.role = "state"
-        if not isinstance(value, Resource):
-            raise WorkloadError(f"{type(value).__name__} is not a buffer, texture or array")
-        # Storage is always among the usages, as a shader fills and poisons every buffer.
-        base = Usage.STORAGE | Usage.COPY_SRC | Usage.COPY_DST
-        self.usage[value] = self.usage.get(value, base) | usage
-        return value
+    def _use(self, buffer: Buffer, usage: Usage = BASE_USAGE) -> Buffer:
+        self.usage[buffer] = self.usage.get(buffer, BASE_USAGE) | usage
+        return buffer
 
-    def _link(self, dispatch: Dispatch) -> Call:
+    def _transferred(self, value: Any) -> Buffer:
+        """A buffer of a Copy, an Upload or a Download, which move bytes as they lie."""
+        if self._buffers.is_padded(value):
+            raise WorkloadError(
+                "a buffer that is copied, uploaded or downloaded must be given with its padding, "
+                "such as the shape (N, 4) for array<vec3f>"
+            )
+        return self._use(self._buffers.get(value))
+
+    def _declare(self, dispatch: Dispatch) -> dict[str, Any]:
+        """The value of each variable that a dispatch needs one for, with data made into buffers."""
         module = parse(dispatch.wgsl)
         entry = module.entry_point(dispatch.entry, dispatch.constants)
         given = by_address(dispatch.bindings, module)
-        used = {variable.address: variable for variable in entry.variables if variable.address}
-        if lacking := [variable.name for at, variable in used.items() if at not in given]:
+        needed = [variable for variable in entry.variables if variable.space != "workgroup"]
+        if lacking := [v.name for v in needed if (v.address or v.name) not in given]:
             raise WorkloadError(f"the bindings lack {', '.join(lacking)}")
-        bound = {at: self._bind(given[at], variable, module) for at, variable in used.items()}
-        for at, variable in used.items():
-            if isinstance(resource := bound[at], Resource):
-                self.names.setdefault(resource, variable.name)
-                if variable.writable:
-                    self.written.add(resource)
-            twins = [v for other, v in used.items() if bound[other] is resource and not v.writable]
-            if variable.writable and twins:
-                raise WorkloadError(
-                    f"{variable.name} and {twins[0].name} are one buffer, and WebGPU forbids "
-                    "binding it both for writing and as read-only"
-                )
-        filtered = any(isinstance(b, Sampler) and b.filter == "linear" for b in bound.values())
-        groups = tuple(
-            tuple(slot_for(v, bound[at], filtered) for at, v in used.items() if at[0] == group)
-            for group in range(1 + max((group for group, _ in used), default=-1))
-        )
-        indirect = dispatch.indirect
-        zeroed = dispatch.zero_workgroup_memory and bool(entry.variables_in("workgroup"))
-        return Call(
-            Kernel(dispatch.wgsl, entry.name, entry.constants, groups, zeroed),
-            entry,
-            module.features,
-            bound,
-            _grid(dispatch),
-            None if indirect is None else self._use(indirect, Usage.INDIRECT),
-        )
+        values = {}
+        for variable in needed:
+            value = given[variable.address or variable.name]
+            if variable.space in ("storage", "uniform"):
+                if isinstance(value, Texture | TextureView | Sampler):
+                    raise WorkloadError(f"{variable.name} needs a Buffer")
+                value = self._buffers.declare(value, variable, module)
+            values[variable.name] = value
+        return values
 
-    def _bind(self, value: Any, variable: Variable, module: Module) -> Resource | Sampler:
-        layout = variable.type
-        if not isinstance(layout, Layout):
-            wanted = Sampler if isinstance(layout, SamplerType) else Texture
-            if not isinstance(value, wanted):
-                raise WorkloadError(f"{variable.name} needs a {wanted.__name__}")
-            return value if isinstance(value, Sampler) else self._use(value, Usage(0))
-        if isinstance(value, Texture | Sampler):
-            raise WorkloadError(f"{variable.name} needs a Buffer")
-        if not isinstance(value, Resource | np.ndarray | Generated | bytes):
-            data = pack(layout, value, variable.name, module.members_named)
+    def _link(self, dispatch: Dispatch) -> Call:
+        module, values = parse(dispatch.wgsl), self._declared[dispatch]
+        entry = module.entry_point(dispatch.entry, dispatch.constants)
+        bindings = {v.address: self._bind(v, values[v.name]) for v in entry.variables if v.address}
+        check_aliasing(bindings.values())
+        groups = tuple(
+            tuple(binding.slot for (group, _), binding in bindings.items() if group == number)
+            for number in range(1 + max((group for group, _ in bindings), default=-1))
+        )
+        immediates = b"".join(
+            _immediate(variable, values[variable.name], module)
+            for variable in entry.variables_in("immediate")
+        )
+        zeroed = dispatch.zero_workgroup_memory and bool(entry.variables_in("workgroup"))
+        kernel = Kernel(dispatch.wgsl, entry.name, entry.constants, groups, zeroed, len(immediates))
+        grid, indirect = _grid(dispatch), self._indirect(dispatch)
+        return Call(kernel, entry, module.features, bindings, immediates, grid, indirect)
+
+    def _bind(self, variable: Variable, value: Any) -> Binding:
+        if isinstance(variable.type, SamplerType):
+            return bind_sampler(variable, value)
+        if isinstance(variable.type, TextureType):
+            binding = bind_texture(variable, value)
+            assert isinstance(binding.value, TextureView)
+            self._use_texture(binding.value.texture, variable.name, variable.type)
+        else:
+            if not isinstance(value, BufferRange):
+                value = self._buffers.get(value).range(0)
+            elif self._buffers.is_padded(value.buffer):
+                raise WorkloadError(f"{variable.name} is a range, so give its buffer with padding")
+            binding = bind_buffer(variable, value)
+            self._use(value.buffer, Usage.UNIFORM if variable.space == "uniform" else Usage.STORAGE)
+        for resource in binding.resources:
+            self.names.setdefault(resource, variable.name)
             if variable.writable:
-                state = State(np.frombuffer(data, layout.dtype) if layout.dtype else data)
-                # Equal numbers may be one object, but are never one buffer.
-                key = id(value) if isinstance(value, list | tuple | dict) else id(state)
-                value = self._wrapped.setdefault(key, state)
-            else:
-                pad = 16 if variable.space == "uniform" else 1
-                value = self._packed.setdefault((data, pad), Input(data, pad=pad))
-        usage = Usage.UNIFORM if variable.space == "uniform" else Usage.STORAGE
-        buffer = self._use(value, usage, variable.writable)
-        assert isinstance(buffer, Buffer)
-        if not accepts(layout, buffer):
-            raise refusal(variable.name, layout, buffer)
-        if padding_for(variable.name, layout, buffer):
-            raise WorkloadError(f"{variable.name} is {layout.name}: add its padding")
-        return buffer
+                self.written.add(resource)
+        return binding
+
+    def _use_texture(self, texture: Texture, name: str, type: TextureType) -> None:
+        dimension = type.dimension if type.dimension in ("1d", "3d") else "2d"
+        use = self.textures.setdefault(texture, TextureUse(dimension))
+        if use.dimension != dimension:
+            raise WorkloadError(
+                f"{name} is {dimension}, but its texture is {use.dimension} elsewhere"
+            )
+        use.stored |= bool(type.access)
+        self.usage |= dict.fromkeys(texture.levels, Usage(0))
+
+    def _check_mips_have_contents(self) -> None:
+        """A shader that sampled a mip that nothing fills would be timed on poison."""
+        for texture in self.textures:
+            for level in texture.levels[1:]:
+                if level.role == "output" and level in self.names and level not in self.written:
+                    raise WorkloadError(
+                        f"{self.names[level]} reads mip {level.mip}, which has no data and which "
+                        "no step writes: give a list with the data of each mip, or bind a view"
+                    )
+
+    def _indirect(self, dispatch: Dispatch) -> Buffer | None:
+        if dispatch.indirect is None:
+            return None
+        buffer, offset = self._transferred(dispatch.indirect), dispatch.indirect_offset
+        is_words = buffer.dtype.names or buffer.dtype in ("<u4", "<i4", "u1")
+        if buffer not in self.written and buffer.data is not None and not is_words:
+            raise WorkloadError(f"an indirect grid is three u32, not {buffer.dtype}")
+        if offset % 4 or not 0 <= offset <= buffer.nbytes - _GRID_BYTES:
+            raise WorkloadError(
+                f"`indirect_offset` must be a multiple of 4 that leaves {_GRID_BYTES} of the "
+                f"buffer's {buffer.nbytes} bytes for the grid"
+            )
+        return self._use(buffer, Usage.INDIRECT)
+
+
+def _immediate(variable: Variable, value: Any, module: Module) -> bytes:
+    layout = variable.type
+    assert isinstance(layout, Layout)
+    data = (
+        value
+        if isinstance(value, bytes)
+        else pack(layout, value, variable.name, module.members_named)
+    )
+    if len(data) != layout.size:
+        raise WorkloadError(f"{variable.name} takes {layout.size} bytes, not {len(data)}")
+    return data.ljust(round_up(layout.size, 4), b"\0")
 
 
 def _grid(dispatch: Dispatch) -> tuple[int, int, int]:

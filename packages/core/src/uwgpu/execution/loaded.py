@@ -7,19 +7,22 @@ from operator import methodcaller
 
 import numpy as np
 
-from ..backends.protocol import Handle
+from ..backends.protocol import BoundRange, Handle
 from ..errors import DeviceError, WorkloadError
 from ..quantities import round_up
 from ..wgsl.source import in_authors_lines
 from ..workload.generated import Array
-from ..workload.resources import Resource, Sampler, Texture
+from ..workload.resources import Resource
 from ..workload.steps import Clear, Compile, Copy, Dispatch, Download, Step, Submit, Upload, Wait
+from ..workload.textures import MipLevel, Sampler, TextureView
+from .binding import Binding
 from .contents import Contents
-from .filling import POISONS, Filler, as_bytes
+from .filling import POISONS, BufferFiller, as_bytes, fill_texture
 from .gpu import Allocation, Gpu
 from .linking import Program
 from .reading import Index, pick, read
 from .recording import Command, Launch
+from .textures import texture_descriptor, view_descriptor
 
 _SALT = "const SALT = 0u;"
 
@@ -38,19 +41,20 @@ class LoadedProgram:
         self.commands: list[Command] = []
         """One iteration. Empty if the host paces the program."""
         self._allocations: dict[Resource, Allocation] = {}
-        self._fillers: dict[Resource, Filler] = {}
+        self._fillers: dict[Resource, BufferFiller] = {}
         self._encoded: dict[Step, Command] = {}
         self.downloads: dict[Resource, Array] = {}
         """The host's copy of each buffer that a step downloads, as bytes."""
 
     async def load(self) -> None:
         gpu = self.gpu
+        for texture, use in self.program.textures.items():
+            size = sum(level.nbytes for level in texture.levels)
+            self._allocations[texture] = await gpu.texture(texture_descriptor(texture, use), size)
         for resource, usage in self.program.usage.items():
-            if isinstance(resource, Texture):
-                self._allocations[resource] = await gpu.texture(resource)
-            else:
+            if not isinstance(resource, MipLevel):
                 self._allocations[resource] = await gpu.buffer(resource.nbytes, usage)
-            self._fillers[resource] = Filler(gpu, resource, self.handle(resource))
+                self._fillers[resource] = BufferFiller(gpu, resource, self.handle(resource))
         for step in self.program.distinct_steps:
             match step:
                 case Dispatch():
@@ -136,10 +140,23 @@ class LoadedProgram:
             return pick(data.view(resource.dtype), index)
         return await read(self.gpu, resource, self.handle(resource), index)
 
-    def handle(self, resource: Resource | Sampler) -> Handle:
-        if isinstance(resource, Sampler):
-            return self.gpu.backend.create_sampler(resource)
-        return self._allocations[self.program.resource(resource)].handle
+    def handle(self, resource: Resource) -> Handle:
+        """The host's buffer, or the texture that a mip level belongs to."""
+        owner = resource.texture if isinstance(resource, MipLevel) else resource
+        return self._allocations[self.program.resource(owner)].handle
+
+    def _bound(self, binding: Binding) -> Handle:
+        backend, value = self.gpu.backend, binding.value
+        if isinstance(value, Sampler):
+            return backend.create_sampler(value.descriptor)
+        if isinstance(value, TextureView):
+            dimension = dict(binding.slot.details)["viewDimension"]
+            return backend.create_view(
+                self.handle(value.texture), view_descriptor(value, dimension)
+            )
+        buffer = self.handle(value.buffer)
+        is_whole = value.size == value.buffer.nbytes
+        return buffer if is_whole else BoundRange(buffer, value.offset, value.size)
 
     async def _launch(self, dispatch: Dispatch, salted: bool = False) -> Launch:
         call = self.program.calls[dispatch]
@@ -150,17 +167,24 @@ class LoadedProgram:
             # Not seeded: a driver's cache on disk outlives the run.
             fresh = f"const SALT = {random.SystemRandom().getrandbits(32)}u;"
             kernel = dataclasses.replace(kernel, wgsl=kernel.wgsl.replace(_SALT, fresh))
-        handles = {slot: self.handle(resource) for slot, resource in call.bound.items()}
+        handles = {address: self._bound(binding) for address, binding in call.bindings.items()}
         indirect = (self.handle(call.indirect), dispatch.indirect_offset) if call.indirect else None
         try:
-            return await self.gpu.launch(kernel, handles, call.grid, indirect, keep=not salted)
+            return await self.gpu.launch(
+                kernel, handles, call.grid, indirect, call.immediates, keep=not salted
+            )
         except DeviceError as error:
             error.args = (in_authors_lines(str(error), dispatch.wgsl),)
             raise
 
     async def _fill(self, *roles: str) -> None:
         launches = []
-        for resource, filler in self._fillers.items():
-            if resource.role in roles:
-                launches += await filler.fill(self.contents.key(resource), self.poison)
+        for resource in self.program.usage:
+            if resource.role not in roles:
+                continue
+            key = self.contents.key(resource)
+            if isinstance(resource, MipLevel):
+                await fill_texture(self.gpu, resource, self.handle(resource), key, self.poison)
+            else:
+                launches += await self._fillers[resource].fill(key, self.poison)
         self.gpu.submit(launches)

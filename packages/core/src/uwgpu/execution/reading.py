@@ -7,16 +7,16 @@ from typing import TypeAlias
 import numpy as np
 
 from ..backends.protocol import Handle
-from ..quantities import round_up
 from ..workload.generated import Array
-from ..workload.resources import Resource, Texture
+from ..workload.resources import Resource, Rows
+from ..workload.textures import MipLevel
 from .gpu import Gpu
+from .recording import Command
+from .textures import copy_rows
 
 Index: TypeAlias = Array | range
 """Sorted flat indices. A range takes no memory, and is read without a search."""
 
-ROW_ALIGNMENT = 256
-"""WebGPU copies the rows of a texture to places that are a multiple of this many bytes apart."""
 _BLOCK_ELEMENTS = 256
 """A buffer is read in whole blocks of this many elements, as a texture is in whole rows."""
 
@@ -37,9 +37,7 @@ def pick(values: Array, index: Index) -> Array:
 
 async def read(gpu: Gpu, resource: Resource, handle: Handle, index: Index) -> Array:
     """The elements at sorted flat indices."""
-    per_row = _BLOCK_ELEMENTS
-    if isinstance(resource, Texture):
-        per_row = resource.row_bytes // resource.dtype.itemsize
+    per_row = _rows_to_read(resource).size // resource.dtype.itemsize
     if isinstance(index, range) and index.step == 1:
         first, skipped = divmod(index.start, per_row)
         runs = [(first, index[-1] // per_row - first + 1)]
@@ -54,23 +52,37 @@ async def read(gpu: Gpu, resource: Resource, handle: Handle, index: Index) -> Ar
     return elements
 
 
+def _rows_to_read(resource: Resource) -> Rows:
+    """The units in which a resource is read: a texture's rows, or blocks of a buffer."""
+    if isinstance(resource, MipLevel):
+        return resource.rows
+    size, pitch = resource.rows or (resource.dtype.itemsize, resource.dtype.itemsize)
+    return Rows(size * _BLOCK_ELEMENTS, pitch * _BLOCK_ELEMENTS)
+
+
 async def _read_rows(
     gpu: Gpu, resource: Resource, handle: Handle, runs: Sequence[tuple[int, int]], per_row: int
 ) -> Array:
     """A table of rows. Each run is its first row and its number of rows."""
-    row_bytes = per_row * resource.dtype.itemsize
-    pitch = round_up(row_bytes, ROW_ALIGNMENT)
+    pitch = _rows_to_read(resource).pitch
     size = sum(count for _, count in runs) * pitch
     staging = await gpu.staging(size)
-    commands, offset = [], 0
+    commands: list[Command] = []
+    offset = 0
     for first, count in runs:
-        if isinstance(resource, Texture):
-            copy = methodcaller("copy_rows", handle, first, count, staging.handle, offset, pitch)
+        if isinstance(resource, MipLevel):
+            rows = range(first, first + count)
+            commands += copy_rows(
+                "copy_from_texture", resource, handle, rows, staging.handle, offset
+            )
         else:
             length = min(count * pitch, resource.nbytes - first * pitch)
-            copy = methodcaller("copy", handle, first * pitch, staging.handle, offset, length)
-        commands.append(copy)
+            commands.append(
+                methodcaller("copy", handle, first * pitch, staging.handle, offset, length)
+            )
         offset += count * pitch
     data = np.empty(size, np.uint8)
     await gpu.fetch(commands, staging, data)
-    return np.ascontiguousarray(data.reshape(-1, pitch)[:, :row_bytes]).view(resource.dtype)
+    if gaps := resource.rows:
+        data = np.ascontiguousarray(data.reshape(-1, gaps.pitch)[:, : gaps.size]).ravel()
+    return data.view(resource.dtype).reshape(-1, per_row)

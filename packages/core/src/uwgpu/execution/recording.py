@@ -16,6 +16,7 @@ class Launch:
     groups: Sequence[Handle]
     grid: tuple[int, int, int]
     indirect: tuple[Handle, int] | None = None
+    immediates: Handle | None = None
 
 
 Command: TypeAlias = Launch | Callable[[Encoder], None]
@@ -31,7 +32,10 @@ def record(backend: Backend, commands: Sequence[Command], slot: int | None = Non
     runs = [(key, list(run)) for key, run in itertools.groupby(commands, _is_launch)]
     if slot is not None:
         # Only a pass can write a timestamp, so a copy at either end gets an empty one beside it.
-        runs = [(True, [])] * (not runs[0][0]) + runs + [(True, [])] * (not runs[-1][0])
+        if not _is_launch(commands[0]):
+            runs.insert(0, (True, []))
+        if not _is_launch(commands[-1]):
+            runs.append((True, []))
     for number, (is_pass, run) in enumerate(runs):
         if is_pass:
             encoder.begin_pass(
@@ -59,6 +63,8 @@ def _encode(encoder: Encoder, commands: Sequence[Command]) -> None:
                 encoder.set_pipeline(command.pipeline)
             for index, group in enumerate(command.groups):
                 encoder.set_group(index, group)
+            if command.immediates is not None:
+                encoder.set_immediates(command.immediates)
             current = command
         if command.indirect:
             encoder.dispatch_indirect(*command.indirect)

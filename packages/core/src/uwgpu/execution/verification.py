@@ -13,7 +13,7 @@ from uwgpu_api_types import Checked, Value
 from ..errors import Mismatch, WorkloadError
 from ..workload.checks import Check, Expect, Target
 from ..workload.generated import Array
-from ..workload.resources import Resource
+from ..workload.resources import Part, Resource
 from . import inspection
 from .comparison import Comparison
 from .diagnosis import diagnose
@@ -49,7 +49,7 @@ class Verifier:
         """Whether all outputs that passed were the same, bit for bit."""
         poisoned = program.has("output") or program.host_paced
         self._untried_poisons = set(POISONS) if poisoned else set()
-        self._compared: dict[Resource, int] = {}
+        self._compared: dict[Part, int] = {}
         self._iterations = 0
         self.failures = 0
         """How many iterations failed in `count_failures`."""
@@ -62,7 +62,7 @@ class Verifier:
             return None
         outputs = {resource for resource in self._program.usage if resource.role == "output"}
         return Checked(
-            elements=sum(self._compared.values()),
+            elements=self._elements_compared(),
             of=sum(resource.count for resource in outputs.union(self._targets)),
             iterations=self._iterations,
             failed=self.failures,
@@ -118,7 +118,7 @@ class Verifier:
                 ):
                     yield
             finally:
-                self._count(comparison.resource, comparison.compared)
+                self._count(comparison.target, comparison.compared)
 
     async def finish(self) -> None:
         """Tries the poisons that no sample had, and then looks for answers that were left over."""
@@ -181,23 +181,24 @@ class Verifier:
     async def _compare(
         self, check: Expect, loaded: LoadedProgram, changed: dict[Resource, Array]
     ) -> None:
-        resource = self._program.resource(check.target)
+        target = self._program.part(check.target)
+        resource = target.resource
         if check not in self._comparisons:
-            self._comparisons[check] = Comparison(check, resource, loaded.contents)
+            self._comparisons[check] = Comparison(check, target, loaded.contents)
         comparison, tiles = self._comparisons[check], changed.get(resource, np.zeros(0, np.int64))
         try:
             await comparison.judge(loaded, tiles)
         finally:
-            self._count(resource, comparison.compared)
+            self._count(target, comparison.compared)
         if tiles.size and comparison.is_exact:
             # These tiles are right now, so they were not when the sample passed without them.
             raise self._varies(resource, int(tiles[0]))
 
     async def _call(self, check: Check, loaded: LoadedProgram) -> None:
-        resources = [self._program.resource(target) for target in check.targets]
-        arrays = [(await loaded.read(r)).reshape(r.shape) for r in resources]
-        for resource in resources:
-            self._count(resource, resource.count)
+        parts = [self._program.part(target) for target in check.targets]
+        arrays = [(await loaded.read(p.resource, p.places)).reshape(p.shape) for p in parts]
+        for part in parts:
+            self._count(part, len(part.places))
         self.observed.update(check.judge(loaded.contents, arrays))
 
     async def _judge_batch_on_state(
@@ -255,8 +256,18 @@ class Verifier:
             return False
         return True
 
-    def _count(self, resource: Resource, compared: int) -> None:
-        self._compared[resource] = max(self._compared.get(resource, 0), compared)
+    def _count(self, part: Part, compared: int) -> None:
+        self._compared[part] = max(self._compared.get(part, 0), compared)
+
+    def _elements_compared(self) -> int:
+        """Parts of one resource add up, except where one overlaps another."""
+        total = 0
+        ends: dict[Resource, int] = {}
+        for part in sorted(self._compared, key=lambda part: (part.places.start, -part.places.stop)):
+            if part.places.start >= ends.get(part.resource, 0):
+                total += self._compared[part]
+                ends[part.resource] = part.places.stop
+        return total
 
     def _name(self, resource: Resource) -> str:
         return self._program.names.get(resource, "buffer of a copy or a transfer")

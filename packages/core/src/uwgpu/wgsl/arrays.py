@@ -1,5 +1,6 @@
 """Whether an array means what a WGSL variable will take it for, and where it needs padding."""
 
+import copy
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -7,9 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..errors import WorkloadError
+from ..quantities import round_up
 from ..workload.generated import Array
-from ..workload.resources import Buffer, Padding
+from ..workload.resources import Buffer, Rows
 from .types import SCALAR_TYPES, Layout
+
+_LARGEST_RECORD = 4096
+"""A struct of more scalars than this is taken to have its padding already."""
 
 
 def accepts(layout: Layout, buffer: Buffer) -> bool:
@@ -88,19 +93,37 @@ def _scalars(dtype: np.dtype[Any], start: int = 0) -> Iterator[tuple[int, np.dty
         yield start, dtype
 
 
-def with_struct_layout(array: Array, layout: Layout) -> Array:
-    """A structured array with a struct's padding, if it has just the struct's fields."""
-    record = _record(layout)
-    if array.dtype.names != tuple(record.members):
-        return array
+def fitted(name: str, layout: Layout, buffer: Buffer) -> Buffer | None:
+    """A copy of a buffer with the padding that its variable's type has, if it lacks that."""
+    fitting = copy.copy(buffer)
+    if _lacks_struct_padding(buffer.dtype, _record(layout)):
+        fitting.dtype = numpy_type(_record(layout))
+        fitting.nbytes = round_up(buffer.count * fitting.dtype.itemsize, 4)
+        if isinstance(buffer.data, np.ndarray):
+            fitting.data = np.zeros(buffer.shape, fitting.dtype)
+            fitting.data[...] = buffer.data
+        return fitting
+    if rows := _missing_gaps(name, layout, buffer):
+        fitting.rows = rows
+        fitting.nbytes = buffer.count * buffer.dtype.itemsize // rows.size * rows.pitch
+        return fitting
+    return None
+
+
+def _lacks_struct_padding(dtype: np.dtype[Any], record: Layout) -> bool:
+    """Whether a structured type has just a struct's fields, at other offsets."""
+    if dtype.names != tuple(record.members) or record.runtime_sized:
+        return False
     wanted = numpy_type(record)
-    if not np.can_cast(array.dtype, wanted, "equiv") or any(
-        scalar.byteorder == ">" for _, scalar in _scalars(array.dtype)
-    ):
-        return array
-    padded = np.zeros(array.shape, wanted)
-    padded[...] = array
-    return padded
+    return dtype != wanted and _same_fields(dtype, wanted)
+
+
+def _same_fields(one: np.dtype[Any], other: np.dtype[Any]) -> bool:
+    if one.shape != other.shape or one.base.names != other.base.names:
+        return False
+    if names := one.base.names:
+        return all(_same_fields(one.base[name], other.base[name]) for name in names)
+    return one.base == other.base
 
 
 def _record(layout: Layout) -> Layout:
@@ -125,40 +148,65 @@ def _offsets(layout: Layout) -> Array:
     return np.zeros(1, np.int64)
 
 
-def _scalar_count(layout: Layout) -> int:
+def scalar_count(layout: Layout) -> int:
     if layout.members:
-        return sum(_scalar_count(member.layout) for member in layout.members.values())
-    return max(layout.count, 1) * _scalar_count(layout.element) if layout.element else 1
+        return sum(scalar_count(member.layout) for member in layout.members.values())
+    return max(layout.count, 1) * scalar_count(layout.element) if layout.element else 1
 
 
-def padding_of(layout: Layout) -> Padding | None:
-    """The gaps in a type that repeats one record of one scalar type, as `array<vec3f>` does."""
-    record, dtype = _record(layout), layout.dtype
-    if dtype is None or record.runtime_sized:
-        return None
-    if _scalar_count(layout) * dtype.itemsize == layout.size:
-        return None
-    stride = max(record.size, record.align) // dtype.itemsize
-    return Padding(tuple((_offsets(record) // dtype.itemsize).tolist()), stride)
+def _has_gaps(layout: Layout) -> bool:
+    """Whether a type repeats one modest record of one scalar type, with padding in it."""
+    record = _record(layout)
+    if layout.dtype is None or record.runtime_sized or scalar_count(record) > _LARGEST_RECORD:
+        return False
+    return scalar_count(layout) * layout.dtype.itemsize < layout.size
 
 
-def padding_for(name: str, layout: Layout, buffer: Buffer) -> Padding | None:
-    """The padding that a buffer's shape leaves out, or None if it is laid out as the type is."""
-    padding = None if buffer.raw or buffer.dtype != layout.dtype else padding_of(layout)
-    if padding is None:
+def _regular_gaps(record: Layout, itemsize: int) -> Rows | None:
+    """The gaps of a record as equal rows, as those of two vec3f are; None if they are uneven."""
+    offsets = np.append(_offsets(record), round_up(record.size, record.align))
+    in_a_row = 1 + int(np.argmax(np.diff(offsets) != itemsize))
+    row, column = np.divmod(np.arange(offsets.size), in_a_row)
+    pitch = int(offsets[in_a_row])
+    is_regular = not pitch % 4 and np.array_equal(offsets, row * pitch + column * itemsize)
+    return Rows(in_a_row * itemsize, pitch) if is_regular else None
+
+
+def _missing_gaps(name: str, layout: Layout, buffer: Buffer) -> Rows | None:
+    """The gaps that a buffer's shape leaves out, or None if it is laid out as the type is."""
+    if buffer.raw or buffer.dtype != layout.dtype or not _has_gaps(layout):
         return None
-    if not layout.runtime_sized:
-        return padding if buffer.count == _scalar_count(layout) else None
-    values, stride = len(padding.places), padding.stride
-    row_lengths = {math.prod(buffer.shape[axis:]) for axis in range(1, len(buffer.shape))}
-    if stride in row_lengths:
+    record, itemsize = _record(layout), buffer.dtype.itemsize
+    values, stride = scalar_count(record), round_up(record.size, record.align) // itemsize
+    if layout.runtime_sized:
+        row_lengths = {math.prod(buffer.shape[axis:]) for axis in range(1, len(buffer.shape))}
+        has_them = stride in row_lengths or (buffer.count % values and not buffer.count % stride)
+        lacks_them = values in row_lengths and stride not in row_lengths
+    else:
+        lacks_them = buffer.count == scalar_count(layout)
+        has_them = not lacks_them
+    rows = _regular_gaps(record, itemsize)
+    if lacks_them and rows:
+        return rows
+    if has_them:
         return None
-    if values in row_lengths:
-        return padding
-    if buffer.count % stride or not buffer.count % values:
-        raise WorkloadError(
-            f"{name} is {layout.name}: each {_record(layout).name} has {values} values and, with "
-            f"its padding, a stride of {stride}. The shape {buffer.shape} does not tell whether "
-            f"the padding is there: use (N, {values}) without it, or (N, {stride}) with it"
-        )
-    return None
+    without = f"(N, {values}) without it" if rows else "dicts or a structured array"
+    raise WorkloadError(
+        f"{name} is {layout.name}, where padding gives the {values} values of each {record.name} "
+        f"a stride of {stride}. In place of the shape {buffer.shape}, give (N, {stride}) with the "
+        f"padding, or {without}"
+    )
+
+
+def elements_of(data: bytes, layout: Layout) -> Array | None:
+    """Packed bytes as an array of a type's scalars, without padding; None if there is none such."""
+    if layout.dtype is None:
+        return None
+    elements = np.frombuffer(data, layout.dtype)
+    if not _has_gaps(layout):
+        return elements
+    record, itemsize = _record(layout), layout.dtype.itemsize
+    if not _regular_gaps(record, itemsize):
+        return None
+    stride = round_up(record.size, record.align) // itemsize
+    return elements.reshape(-1, stride)[:, _offsets(record) // itemsize]

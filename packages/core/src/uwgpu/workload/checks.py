@@ -12,11 +12,12 @@ from uwgpu_api_types import Result, Value, first_problem
 
 from ..errors import Mismatch, WorkloadError
 from .generated import Array, Generated, scramble
-from .resources import Resource
+from .resources import BufferRange, Resource
+from .textures import TextureView
 from .tolerance import Tolerance
 
-Target: TypeAlias = Resource | Array | Generated
-"""A resource, or the array or generated data that was bound in its place."""
+Target: TypeAlias = Resource | BufferRange | TextureView | Array | Generated
+"""A resource or a part of one, or the array or generated data that was bound in its place."""
 
 
 def as_values(given: Mapping[str, Any], field: str = "resolved") -> dict[str, Value]:

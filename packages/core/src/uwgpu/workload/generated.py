@@ -108,6 +108,8 @@ class Random(Generated):
     ) -> None:
         super().__init__(dtype, shape)
         is_float = self.dtype.kind == "f"
+        self.low: float = -math.inf
+        self.high: float = math.inf
         if not is_float and low is None and high is None:
             self._span, self.wgsl = 0, "return scramble(i, key);"
             return
@@ -115,6 +117,7 @@ class Random(Generated):
             raise WorkloadError(f"Random makes a range of f16, f32, i32 or u32, not {self.dtype}")
         low = (-1 if is_float and high is None else 0) if low is None else low
         high = 1 if high is None else high
+        self.low, self.high = low, high
         # A value is a whole number of steps of a power of two, so no host rounds it.
         self._step = 1.0
         if is_float:

@@ -1,8 +1,9 @@
-"""The buffers, textures and samplers of a workload. Each object is one thing on the device."""
+"""The buffers of a workload, and what they share with textures."""
 
 import math
+import numbers
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,8 +16,21 @@ Role: TypeAlias = Literal["input", "output", "state", "scratch"]
 Data: TypeAlias = Array | Generated
 
 
+class Rows(NamedTuple):
+    """Data with gaps on the device: each `size` bytes of it start `pitch` bytes after the last.
+
+    For `array<vec3f>` the size is 12 and the pitch 16.
+    """
+
+    size: int
+    pitch: int
+
+
 class Resource:
-    """Memory on the device, seen as a flat array of `count` elements."""
+    """Memory on the device, seen as a flat array of `count` elements. Each object is one such."""
+
+    rows: Rows | None = None
+    """Its gaps, if it has any in a buffer. They are no part of its shape or its indices."""
 
     def __init__(self, role: Role, dtype: DTypeLike, shape: Shape, data: Data | None) -> None:
         self.role, self.dtype, self.shape = role, as_dtype(dtype), as_shape(shape)
@@ -27,15 +41,24 @@ class Resource:
             raise WorkloadError(f"a buffer or texture cannot have the shape {self.shape}")
 
 
-@dataclass(frozen=True)
-class Padding:
-    """Gaps between a buffer's elements: of every `stride` on the device, only `places` are used.
+class Part(NamedTuple):
+    """The elements of a resource that a check looks at, and the shape in which it sees them."""
 
-    For `array<vec3f>`, the places are (0, 1, 2) and the stride is 4.
-    """
+    resource: Resource
+    places: range
+    shape: tuple[int, ...]
 
-    places: tuple[int, ...]
-    stride: int
+    @classmethod
+    def whole(cls, resource: Resource) -> "Part":
+        return cls(resource, range(resource.count), resource.shape)
+
+
+def whole_number(name: str, value: object, least: int = 0) -> int:
+    if not isinstance(value, numbers.Integral) or int(value) < least:
+        raise WorkloadError(
+            f"`{name}` must be a whole number of at least {least}, not {value!r:.40}"
+        )
+    return int(value)
 
 
 class Buffer(Resource):
@@ -48,6 +71,37 @@ class Buffer(Resource):
         self.nbytes = round_up(round_up(self.count, pad) * self.dtype.itemsize, 4)
         self.raw = False
         """Whether it was made of `bytes`, which a variable of any type takes as they are."""
+
+    def range(self, offset: int, size: int | None = None) -> "BufferRange":
+        """`size` bytes from `offset` on, or all the rest, to bind or to check."""
+        offset = whole_number("offset", offset)
+        size = self.nbytes - offset if size is None else whole_number("size", size, least=1)
+        if size < 1 or offset + size > self.nbytes:
+            raise WorkloadError(
+                f"the range at byte {offset:,} reaches beyond its buffer of {self.nbytes:,} bytes"
+            )
+        if offset % 4 or size % 4:
+            raise WorkloadError("a range's offset and size are in bytes, and multiples of 4")
+        return BufferRange(self, offset, size)
+
+
+@dataclass(frozen=True)
+class BufferRange:
+    """Some bytes of a buffer."""
+
+    buffer: Buffer
+    offset: int
+    size: int
+
+    @property
+    def part(self) -> Part:
+        """The elements that a check of it sees."""
+        buffer = self.buffer
+        each = buffer.dtype.itemsize
+        places = range(buffer.count)[self.offset // each : (self.offset + self.size) // each]
+        if self.offset % each or self.size % each or not places:
+            raise WorkloadError(f"a range in a check must hold whole elements, of {each} bytes")
+        return Part(buffer, places, (len(places),))
 
 
 class _Filled(Buffer):
@@ -87,63 +141,3 @@ class Scratch(Buffer):
 
     def __init__(self, dtype: DTypeLike, shape: Shape, *, pad: int = 1) -> None:
         super().__init__("scratch", dtype, shape, None, pad)
-
-
-@dataclass(frozen=True)
-class Format:
-    """A texture format: its channels, and the WGSL that makes a texel of its words `w(k)`."""
-
-    scalar: str
-    channels: int
-    texel: str
-
-
-def _words(count: int) -> str:
-    return f"vec4u({', '.join(f'w({k}u)' if k < count else '0u' for k in range(4))})"
-
-
-FORMATS = {
-    "rgba8uint": Format("u8", 4, "(vec4u(w(0u)) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(255u)"),
-    "rgba8unorm": Format("u8", 4, "unpack4x8unorm(w(0u))"),
-    "rgba16float": Format("f16", 4, "vec4f(unpack2x16float(w(0u)), unpack2x16float(w(1u)))"),
-    "r32uint": Format("u32", 1, _words(1)),
-    "r32sint": Format("i32", 1, f"bitcast<vec4i>({_words(1)})"),
-    "r32float": Format("f32", 1, f"bitcast<vec4f>({_words(1)})"),
-    "rgba32uint": Format("u32", 4, _words(4)),
-    "rgba32float": Format("f32", 4, f"bitcast<vec4f>({_words(4)})"),
-}
-
-
-class Texture(Resource):
-    """A 2-D texture, seen as an array of (height, width, channels).
-
-    It is an input if it has `data`, and otherwise an output, unless `role` says more.
-    """
-
-    def __init__(
-        self,
-        format: str,
-        width: int,
-        height: int,
-        data: Data | None = None,
-        *,
-        role: Role | None = None,
-    ) -> None:
-        if format not in FORMATS:
-            raise WorkloadError(f"texture format {format!r} is not one of {', '.join(FORMATS)}")
-        self.format, self.width, self.height = format, width, height
-        shape = (height, width, FORMATS[format].channels)
-        role = role or ("output" if data is None else "input")
-        super().__init__(role, FORMATS[format].scalar, shape, data)
-        self.row_bytes = self.nbytes // height
-        if data is not None and (data.dtype, math.prod(data.shape)) != (self.dtype, self.count):
-            raise WorkloadError(
-                f"a {width}x{height} {format} texture takes {self.dtype} data of shape {shape}, "
-                f"not {data.dtype} of shape {data.shape}"
-            )
-
-
-@dataclass(frozen=True)
-class Sampler:
-    filter: Literal["linear", "nearest"] = "linear"
-    address: Literal["clamp-to-edge", "repeat", "mirror-repeat"] = "clamp-to-edge"

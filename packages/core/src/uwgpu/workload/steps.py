@@ -19,9 +19,10 @@ class Dispatch:
     """One entry point over a grid of workgroups, or over the grid that a buffer holds.
 
     `bindings` is a list (group 0, in order) or a mapping whose keys are variable names,
-    numbers in group 0, or (group, number). A value is a buffer, texture or sampler; a NumPy
-    array or generated data (input, or state if the shader may write it); or a dict, list or
-    number, which is laid out as the WGSL declares it. Unused bindings are allowed.
+    numbers in group 0, or (group, number). A value is a buffer or a range of one; a texture or
+    a view of one; a sampler; a NumPy array, generated data or bytes (input, or state if the shader
+    may write it); or a dict, list or number, which is laid out as the WGSL declares it. An
+    immediate variable is given by its name. Unused bindings are allowed.
     """
 
     wgsl: str
@@ -33,6 +34,7 @@ class Dispatch:
     """Values for the shader's overrides, each under its name or its `@id`."""
     indirect: Buffer | Array | None = None
     indirect_offset: int = 0
+    """Where in `indirect` the grid's three u32 are, in bytes."""
     label: str | None = None
     """Names this step among the times for each pass."""
     zero_workgroup_memory: bool = True

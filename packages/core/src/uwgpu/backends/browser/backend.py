@@ -17,10 +17,17 @@ from uwgpu_api_types import Platform
 
 from ...errors import DeviceError, DeviceLost, OutOfMemory
 from ...workload.generated import Array
-from ...workload.resources import Sampler
-from ..protocol import TEXTURE_USAGE, TIMESTAMP_SLOTS, Handle, Kernel, Usage
+from .. import depth
+from ..protocol import (
+    TIMESTAMP_SLOTS,
+    Descriptor,
+    Handle,
+    Kernel,
+    Region,
+    Usage,
+    bind_group_entries,
+)
 
-_COMPUTE_STAGE = 0x4
 _MAP_READ = 0x1
 _EAGER_SECONDS = 0.003
 """How long Firefox is asked without a pause, so that a short wait is not rounded up."""
@@ -57,6 +64,13 @@ def _with_line(message: Any, wgsl: str) -> str:
     return f"WGSL line {number}: {text}\n{number} | {lines[number - 1].strip()}"
 
 
+def _texel_copy(region: Region, buffer: Handle, offset: int, pitch: int) -> tuple[Any, Any, Any]:
+    """The two ends and the size of a copy."""
+    in_texture = {"texture": region.texture, "mipLevel": region.mip, "origin": region.origin}
+    layout = {"offset": offset, "bytesPerRow": pitch, "rowsPerImage": region.size[1]}
+    return to_js(in_texture), to_js({"buffer": buffer, **layout}), to_js(region.size)
+
+
 class _Encoder:
     """A look-up on a JavaScript object costs more than a call, so a pass's methods are kept."""
 
@@ -80,6 +94,9 @@ class _Encoder:
     def set_group(self, index: int, group: Handle) -> None:
         self._set_group(index, group)
 
+    def set_immediates(self, data: Handle) -> None:
+        self._pass.setImmediates(0, data)
+
     def dispatch(self, x: int, y: int, z: int) -> None:
         self._dispatch(x, y, z)
 
@@ -92,14 +109,13 @@ class _Encoder:
     def copy(self, source: Handle, start: int, target: Handle, offset: int, size: int) -> None:
         self._encoder.copyBufferToBuffer(source, start, target, offset, size)
 
-    def copy_rows(
-        self, texture: Handle, first: int, rows: int, target: Handle, offset: int, pitch: int
-    ) -> None:
-        self._encoder.copyTextureToBuffer(
-            to_js({"texture": texture, "origin": [0, first]}),
-            to_js({"buffer": target, "offset": offset, "bytesPerRow": pitch}),
-            to_js([texture.width, rows]),
-        )
+    def copy_from_texture(self, source: Region, buffer: Handle, offset: int, pitch: int) -> None:
+        in_texture, in_buffer, size = _texel_copy(source, buffer, offset, pitch)
+        self._encoder.copyTextureToBuffer(in_texture, in_buffer, size)
+
+    def copy_to_texture(self, target: Region, buffer: Handle, offset: int, pitch: int) -> None:
+        in_texture, in_buffer, size = _texel_copy(target, buffer, offset, pitch)
+        self._encoder.copyBufferToTexture(in_buffer, in_texture, size)
 
     def clear(self, buffer: Handle) -> None:
         self._encoder.clearBuffer(buffer)
@@ -196,16 +212,17 @@ class BrowserBackend:
     async def create_buffer(self, size: int, usage: Usage) -> Handle:
         return await self._allocate(self._device.createBuffer, size=size, usage=int(usage))
 
-    async def create_texture(self, format: str, width: int, height: int) -> Handle:
-        create = self._device.createTexture
-        return await self._allocate(
-            create, size=[width, height], format=format, usage=TEXTURE_USAGE
-        )
+    async def create_texture(self, descriptor: Descriptor) -> Handle:
+        return await self._allocate(self._device.createTexture, **descriptor)
 
-    def create_sampler(self, sampler: Sampler) -> Handle:
-        addresses = dict.fromkeys(("addressModeU", "addressModeV"), sampler.address)
-        filters = dict.fromkeys(("magFilter", "minFilter"), sampler.filter)
-        return self._device.createSampler(to_js({**addresses, **filters}))
+    def create_view(self, texture: Handle, descriptor: Descriptor) -> Handle:
+        return texture.createView(to_js(descriptor))
+
+    def create_sampler(self, descriptor: Descriptor) -> Handle:
+        return self._device.createSampler(to_js(descriptor))
+
+    def immediates(self, data: bytes) -> Handle:
+        return to_js(data)
 
     def destroy(self, buffer_or_texture: Handle) -> None:
         buffer_or_texture.destroy()
@@ -214,27 +231,32 @@ class BrowserBackend:
         with _shared(data) as view:
             self._queue.writeBuffer(buffer, 0, view)
 
-    def write_texture(self, texture: Handle, data: Array, row_bytes: int) -> None:
-        with _shared(data) as view:
-            self._queue.writeTexture(
-                to_js({"texture": texture}),
-                view,
-                to_js({"bytesPerRow": row_bytes}),
-                to_js([texture.width, texture.height]),
-            )
+    def draw_depths(self, source: Handle, target: Handle, format: str) -> None:
+        device = self._device
+        module = device.createShaderModule(to_js({"code": depth.WGSL}))
+        pipeline = device.createRenderPipeline(to_js(depth.pipeline_descriptor(module, format)))
+        layout, entries = pipeline.getBindGroupLayout(0), [{"binding": 0, "resource": source}]
+        encoder = device.createCommandEncoder()
+        drawing = encoder.beginRenderPass(to_js(depth.pass_descriptor(target, format)))
+        drawing.setPipeline(pipeline)
+        drawing.setBindGroup(
+            0, device.createBindGroup(to_js({"layout": layout, "entries": entries}))
+        )
+        drawing.draw(depth.CORNERS)
+        drawing.end()
+        self.submit(encoder.finish())
 
     async def compile(self, kernel: Kernel) -> Handle:
         device = self._device
         module = device.createShaderModule(to_js({"code": kernel.wgsl}))
         layouts = []
         for slots in kernel.groups:
-            entries = [
-                {"binding": s.binding, "visibility": _COMPUTE_STAGE, s.kind: dict(s.details)}
-                for s in slots
-            ]
+            entries = [slot.descriptor(self.platform.features) for slot in slots]
             layouts.append(device.createBindGroupLayout(to_js({"entries": entries})))
         stage = {"module": module, "entryPoint": kernel.entry, "constants": dict(kernel.constants)}
-        layout = device.createPipelineLayout(to_js({"bindGroupLayouts": layouts}))
+        layout = device.createPipelineLayout(
+            to_js({"bindGroupLayouts": layouts, "immediateSize": kernel.immediate_size})
+        )
         try:
             pipeline = await self._settle(
                 device.createComputePipelineAsync(to_js({"layout": layout, "compute": stage}))
@@ -250,12 +272,7 @@ class BrowserBackend:
     def bind(
         self, pipeline: Handle, index: int, entries: Mapping[int, tuple[str, Handle]]
     ) -> Handle:
-        def resource(kind: str, handle: Handle) -> Any:
-            if kind == "buffer":
-                return {"buffer": handle}
-            return handle if kind == "sampler" else handle.createView()
-
-        bound = [{"binding": n, "resource": resource(*e)} for n, e in entries.items()]
+        bound = bind_group_entries(entries)
         return self._device.createBindGroup(to_js({"layout": pipeline[1][index], "entries": bound}))
 
     def encoder(self) -> _Encoder:

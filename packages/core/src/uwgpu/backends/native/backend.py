@@ -3,6 +3,7 @@
 No coroutine here ever suspends, so a caller without an event loop can drive them.
 """
 
+import functools
 import os
 import platform as host
 import re
@@ -22,9 +23,9 @@ from ...capabilities import DEFAULT_LIMITS, FEATURES
 from ...errors import NoAdapter
 from ...options import Options
 from ...workload.generated import Array
-from ...workload.resources import Sampler
+from .. import depth
 from ..choosing import choose_adapter
-from ..protocol import TEXTURE_USAGE, TIMESTAMP_SLOTS, Handle, Kernel, Usage
+from ..protocol import TIMESTAMP_SLOTS, Descriptor, Handle, Kernel, Usage, bind_group_entries
 from . import calls, features
 from .calls import call
 from .shaders import for_naga
@@ -54,9 +55,17 @@ _INSTALL = {
 }.get(sys.platform, "install your GPU's driver, with DirectX 12 or Vulkan")
 
 
+@functools.cache
 def _spelled(name: str, separator: str) -> str:
     """A camelCase name of the specification, as wgpu-py spells it."""
     return re.sub(r"(?<!\d)([A-Z])|(?<=[a-z])(?=\d)", rf"{separator}\1", name).lower()
+
+
+def _in_snake_case(descriptor: Descriptor) -> dict[str, Any]:
+    return {
+        _spelled(key, "_"): _in_snake_case(value) if isinstance(value, dict) else value
+        for key, value in descriptor.items()
+    }
 
 
 def _describe(adapter: Any, source: Any) -> Platform:
@@ -141,17 +150,17 @@ class NativeBackend:
     async def create_buffer(self, size: int, usage: Usage) -> Handle:
         return call(self._device.create_buffer, size=size, usage=int(usage))
 
-    async def create_texture(self, format: str, width: int, height: int) -> Handle:
-        size = (width, height, 1)
-        return call(self._device.create_texture, size=size, format=format, usage=TEXTURE_USAGE)
+    async def create_texture(self, descriptor: Descriptor) -> Handle:
+        return call(self._device.create_texture, **_in_snake_case(descriptor))
 
-    def create_sampler(self, sampler: Sampler) -> Handle:
-        return self._device.create_sampler(
-            address_mode_u=sampler.address,
-            address_mode_v=sampler.address,
-            mag_filter=sampler.filter,
-            min_filter=sampler.filter,
-        )
+    def create_view(self, texture: Handle, descriptor: Descriptor) -> Handle:
+        return call(texture.create_view, **_in_snake_case(descriptor))
+
+    def create_sampler(self, descriptor: Descriptor) -> Handle:
+        return call(self._device.create_sampler, **_in_snake_case(descriptor))
+
+    def immediates(self, data: bytes) -> Handle:
+        return data
 
     def destroy(self, buffer_or_texture: Handle) -> None:
         buffer_or_texture.destroy()
@@ -159,9 +168,22 @@ class NativeBackend:
     def write_buffer(self, buffer: Handle, data: Array) -> None:
         call(self._queue.write_buffer, buffer, 0, data)
 
-    def write_texture(self, texture: Handle, data: Array, row_bytes: int) -> None:
-        layout = {"bytes_per_row": row_bytes}
-        call(self._queue.write_texture, {"texture": texture}, data, layout, texture.size)
+    def draw_depths(self, source: Handle, target: Handle, format: str) -> None:
+        call(self._draw_depths, source, target, format)
+
+    def _draw_depths(self, source: Handle, target: Handle, format: str) -> None:
+        device = self._device
+        descriptor = depth.pipeline_descriptor(device.create_shader_module(code=depth.WGSL), format)
+        pipeline = device.create_render_pipeline(**_in_snake_case(descriptor))
+        entries = [{"binding": 0, "resource": source}]
+        group = device.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
+        encoder = device.create_command_encoder()
+        drawing = encoder.begin_render_pass(**_in_snake_case(depth.pass_descriptor(target, format)))
+        drawing.set_pipeline(pipeline)
+        drawing.set_bind_group(0, group)
+        drawing.draw(depth.CORNERS)
+        drawing.end()
+        self._queue.submit([encoder.finish()])
 
     async def compile(self, kernel: Kernel) -> Handle:
         return call(self._compile, kernel)
@@ -181,19 +203,14 @@ class NativeBackend:
             module = device.create_shader_module(code=wgsl)
         layouts = [
             device.create_bind_group_layout(
-                entries=[
-                    {
-                        "binding": slot.binding,
-                        "visibility": wgpu.ShaderStage.COMPUTE,
-                        _spelled(slot.kind, "_"): {_spelled(k, "_"): v for k, v in slot.details},
-                    }
-                    for slot in slots
-                ]
+                entries=[_in_snake_case(slot.descriptor(self.platform.features)) for slot in slots]
             )
             for slots in kernel.groups
         ]
         pipeline = device.create_compute_pipeline(
-            layout=device.create_pipeline_layout(bind_group_layouts=layouts),
+            layout=device.create_pipeline_layout(
+                bind_group_layouts=layouts, immediate_size=kernel.immediate_size
+            ),
             compute={
                 "module": module,
                 "entry_point": kernel.entry,
@@ -205,16 +222,8 @@ class NativeBackend:
     def bind(
         self, pipeline: Handle, index: int, entries: Mapping[int, tuple[str, Handle]]
     ) -> Handle:
-        def resource(kind: str, handle: Handle) -> Any:
-            if kind == "buffer":
-                return {"buffer": handle}
-            return handle if kind == "sampler" else handle.create_view()
-
-        return call(
-            self._device.create_bind_group,
-            layout=pipeline[1][index],
-            entries=[{"binding": n, "resource": resource(*e)} for n, e in entries.items()],
-        )
+        create = self._device.create_bind_group
+        return call(create, layout=pipeline[1][index], entries=bind_group_entries(entries))
 
     def encoder(self) -> calls.Encoder:
         return calls.Encoder(self._device, self._queries)

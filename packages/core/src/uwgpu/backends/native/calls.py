@@ -14,7 +14,7 @@ from wgpu.backends.wgpu_native._ffi import ffi, lib
 
 from ...errors import DeviceError, DeviceLost, OutOfMemory
 from ...workload.generated import Array
-from ..protocol import Handle
+from ..protocol import Handle, Region
 
 
 def _parse_briefly(source: str) -> Any:
@@ -88,6 +88,18 @@ def read(device: Any, buffer: Any, into: Array) -> None:
     call(_api.libf.wgpuBufferUnmap, raw)
 
 
+def _texel_copy(region: Region, buffer: Any, offset: int, pitch: int) -> tuple[Any, Any, Any]:
+    """The two ends and the size of a copy. cffi takes a list of one struct for a pointer to it."""
+    in_texture = {
+        "texture": region.texture._internal,
+        "mipLevel": region.mip,
+        "origin": region.origin,
+        "aspect": lib.WGPUTextureAspect_All,
+    }
+    layout = {"offset": offset, "bytesPerRow": pitch, "rowsPerImage": region.size[1]}
+    return [in_texture], [{"buffer": buffer._internal, "layout": layout}], [region.size]
+
+
 class Encoder:
     """wgpu reports a command's error only when the command buffer is finished."""
 
@@ -111,6 +123,9 @@ class Encoder:
     def set_group(self, index: int, group: Handle) -> None:
         lib.wgpuComputePassEncoderSetBindGroup(self._pass, index, group._internal, 0, ffi.NULL)
 
+    def set_immediates(self, data: Handle) -> None:
+        lib.wgpuComputePassEncoderSetImmediates(self._pass, 0, data, len(data))
+
     def dispatch(self, x: int, y: int, z: int) -> None:
         lib.wgpuComputePassEncoderDispatchWorkgroups(self._pass, x, y, z)
 
@@ -126,17 +141,13 @@ class Encoder:
             self._encoder, source._internal, start, target._internal, offset, size
         )
 
-    def copy_rows(
-        self, texture: Handle, first: int, rows: int, target: Handle, offset: int, pitch: int
-    ) -> None:
-        aspect = lib.WGPUTextureAspect_All
-        layout = {"offset": offset, "bytesPerRow": pitch, "rowsPerImage": rows}
-        lib.wgpuCommandEncoderCopyTextureToBuffer(
-            self._encoder,
-            [{"texture": texture._internal, "origin": (0, first, 0), "aspect": aspect}],
-            [{"buffer": target._internal, "layout": layout}],
-            [(texture.width, rows, 1)],
-        )
+    def copy_from_texture(self, source: Region, buffer: Handle, offset: int, pitch: int) -> None:
+        in_texture, in_buffer, size = _texel_copy(source, buffer, offset, pitch)
+        lib.wgpuCommandEncoderCopyTextureToBuffer(self._encoder, in_texture, in_buffer, size)
+
+    def copy_to_texture(self, target: Region, buffer: Handle, offset: int, pitch: int) -> None:
+        in_texture, in_buffer, size = _texel_copy(target, buffer, offset, pitch)
+        lib.wgpuCommandEncoderCopyBufferToTexture(self._encoder, in_buffer, in_texture, size)
 
     def clear(self, buffer: Handle) -> None:
         lib.wgpuCommandEncoderClearBuffer(self._encoder, buffer._internal, 0, buffer.size)
