@@ -70,6 +70,36 @@ def require_features(wanted: Iterable[str], offered: Collection[str]) -> None:
         raise Skip(f"needs the feature {', '.join(missing)}{hint}", "feature")
 
 
+SUBGROUP_MATRIX = "chromium-experimental-subgroup-matrix"
+
+
+@dataclass(frozen=True)
+class MatrixShape:
+    """A product that the matrix units offer: `m` by `k` times `k` by `n`, added to `m` by `n`."""
+
+    component: str
+    """The type of the factors, such as `f16` or `i8`."""
+    result: str
+    m: int
+    n: int
+    k: int
+
+
+@dataclass(frozen=True)
+class MatrixUnits:
+    """What a device with the feature `SUBGROUP_MATRIX` offers."""
+
+    shapes: tuple[MatrixShape, ...]
+    subgroup_size: int
+    """The largest subgroup. A workgroup that uses matrices must be a multiple of it."""
+
+
+EXAMPLE_MATRIX_UNITS = MatrixUnits(
+    (MatrixShape("f16", "f32", 16, 16, 16), MatrixShape("i8", "i32", 16, 16, 32)), 32
+)
+"""Stands in for a device where a benchmark's shaders are only shown."""
+
+
 @dataclass(frozen=True)
 class Capabilities:
     """The device, as far as it shapes a workload. The defaults describe a plain WebGPU device."""
@@ -80,6 +110,7 @@ class Capabilities:
     memory: int = GiB
     """The memory budget, in bytes."""
     quick: bool = False
+    matrix_units: MatrixUnits | None = None
 
     @property
     def software(self) -> bool:

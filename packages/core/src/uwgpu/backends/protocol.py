@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from uwgpu_api_types import Platform
 
+from ..capabilities import MatrixUnits
 from ..options import Options
 from ..workload.generated import Array
 
@@ -198,6 +199,13 @@ class ParallelCompiler(Protocol):
 
     async def compile_together(self, kernels: Sequence[Kernel]) -> Mapping[Kernel, Handle]:
         """The pipelines of those that compile. `compile` tells what is wrong with the others."""
+
+
+@runtime_checkable
+class MayHaveMatrixUnits(Protocol):
+    """A backend whose API can reach matrix units."""
+
+    matrix_units: MatrixUnits | None
 
 
 OpenBackend: TypeAlias = Callable[[Options], Awaitable[Backend]]

@@ -10,7 +10,7 @@ from pyodide.ffi import JsException, to_js
 
 from uwgpu_api_types import Platform
 
-from ...capabilities import DEFAULT_LIMITS
+from ...capabilities import DEFAULT_LIMITS, SUBGROUP_MATRIX, MatrixShape, MatrixUnits
 from ...errors import NoAdapter, UsageError
 from ...options import Options
 from ..choosing import matches
@@ -115,7 +115,14 @@ async def open_device(
         device = await adapter.requestDevice(to_js(request))
     except JsException as error:
         raise NoAdapter(f"{offered.name} did not open: {error.message}") from None
-    return BrowserBackend(device, describe(device))
+    backend = BrowserBackend(device, describe(device))
+    if SUBGROUP_MATRIX in backend.platform.features:
+        shapes = tuple(
+            MatrixShape(shape.componentType, shape.resultComponentType, shape.M, shape.N, shape.K)
+            for shape in adapter.info.subgroupMatrixConfigs
+        )
+        backend.matrix_units = MatrixUnits(shapes, adapter.info.subgroupMaxSize)
+    return backend
 
 
 class Opener:

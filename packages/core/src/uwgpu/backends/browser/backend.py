@@ -15,6 +15,7 @@ from pyodide.ffi import JsException, create_once_callable, create_proxy, to_js
 
 from uwgpu_api_types import Platform
 
+from ...capabilities import MatrixUnits
 from ...errors import DeviceError, DeviceLost, OutOfMemory
 from ...workload.generated import Array
 from .. import depth
@@ -132,6 +133,7 @@ class BrowserBackend:
 
     other_adapters: Sequence[str] = ()
     timestamp_period = 1.0
+    matrix_units: MatrixUnits | None = None
 
     def __init__(self, device: Any, platform: Platform) -> None:
         self._device, self._queue, self.platform = device, device.queue, platform
