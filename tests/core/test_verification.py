@@ -152,7 +152,7 @@ def glitching(monkeypatch, statement, n=1000, state=None):
     zeroed = []
 
     async def fill_all_but_calls(filler, *arguments):
-        if filler._resource is calls:
+        if filler._buffer is calls:
             zeroed.append(True)
             if len(zeroed) > 1:
                 return []

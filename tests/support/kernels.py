@@ -5,6 +5,8 @@ import uwgpu
 from . import machine
 
 HOSTS = ("wgpu", "dawn")
+_BRIEFLY = {"quick": True, "samples": 1, "sample_ms": 0.01, "idle_ms": 0, "timer": "cpu"}
+"""These tests are about what a shader computes, not about its time."""
 
 
 def measure(workloads, host="wgpu", adapter=None, **options):
@@ -24,7 +26,7 @@ def measure(workloads, host="wgpu", adapter=None, **options):
         options["dawn"] = True
     else:
         options["browser"] = host
-    results = uwgpu.run(*benchmarks, quick=True, **options).results
+    results = uwgpu.run(*benchmarks, **_BRIEFLY, **options).results
     by_name = {result.benchmark: result for result in results}
     return {key: by_name[f"w{number}"] for number, key in enumerate(workloads)}
 

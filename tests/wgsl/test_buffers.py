@@ -32,22 +32,34 @@ F32 = np.arange(24, dtype=np.float32)
 
 ARRIVES = {
     "a list's length": stored("array<f32>", "arrayLength(&p)", [5, 6]),
-    "a tail's length": stored("Tailed", "arrayLength(&p.tail)", {"n": [0, 0], "tail": [1] * 3}, 3, TAILED),
+    "a tail's length": stored(
+        "Tailed", "arrayLength(&p.tail)", {"n": [0, 0], "tail": [1] * 3}, 3, TAILED
+    ),
     "unused padding": stored("Padded", "p.x", {"x": 2}, 2, PADDED),
-    "vec3 without padding": stored("array<vec3f>", "p[7].x * f32(arrayLength(&p))", F32.reshape(8, 3), 168),
-    "vec3 with padding": stored("array<vec3f>", "p[5].x * f32(arrayLength(&p))", F32.reshape(6, 4), 120),
+    "vec3 without padding": stored(
+        "array<vec3f>", "p[7].x * f32(arrayLength(&p))", F32.reshape(8, 3), 168
+    ),
+    "vec3 with padding": stored(
+        "array<vec3f>", "p[5].x * f32(arrayLength(&p))", F32.reshape(6, 4), 120
+    ),
     "a flat array with padding": stored("array<vec3f>", "p[1].x", F32[:16], 4),
     "a matrix": stored("mat3x3f", "p[2].y", F32[:9].reshape(3, 3), 7, space="uniform"),
     "matrices": stored("array<mat2x3f>", "p[3][1].z", F32.reshape(4, 2, 3), 23),
-    "pairs of vec3": stored("array<Two>", "p[1].b.x", F32.reshape(4, 6), 9, "struct Two { a: vec3f, b: vec3f }"),
+    "pairs of vec3": stored(
+        "array<Two>", "p[1].b.x", F32.reshape(4, 6), 9, "struct Two { a: vec3f, b: vec3f }"
+    ),
     "records without padding": stored("array<Body>", "p[1].at.y", BODIES, 2, BODY),
     "a column of an array": stored("array<f32>", "p[2]", F32.reshape(4, 6)[:, 1], 13),
     "bytes in words": stored("array<u32>", "p[0] >> 24u", np.uint8([0, 0, 0, 2])),
     "halves in words": stored("array<u32>", "unpack2x16float(p[0]).y", np.float16([0, 2])),
     "bytes": stored("Body", "p.at.x", struct.pack("<I12xf12x", 0, 2), 2, BODY),
     "an immediate": reading(f"{BODY} var<immediate> p: Body", "p.at.y", {"id": 0, "at": [1, 2, 3]}),
-    "a uniform range": stored("f32", "p", Input(np.arange(2**15, dtype="f4")).range(256, 4), 64, space="uniform"),
-    "a range's length": stored("array<f32>", "arrayLength(&p)", Input(Random("f32", 256)).range(256, 8)),
+    "a uniform range": stored(
+        "f32", "p", Input(np.arange(2**15, dtype="f4")).range(256, 4), 64, space="uniform"
+    ),
+    "a range's length": stored(
+        "array<f32>", "arrayLength(&p)", Input(Random("f32", 256)).range(256, 8)
+    ),
 }
 
 
@@ -57,7 +69,9 @@ def test_data_arrives_as_meant(host):
 
 
 REFUSED = {
-    "is given int32: convert it with .astype(numpy.float32)": stored("array<f32>", "p[0]", np.int32([2])),
+    "is given int32: convert it with .astype(numpy.float32)": stored(
+        "array<f32>", "p[0]", np.int32([2])
+    ),
     "is given float64": stored("array<f32>", "p[0]", np.array([2.0])),
     "is given big-endian float32": stored("array<f32>", "p[0]", np.array([2], ">f4")),
     "is given uint8": stored("array<f32>", "p[0]", np.zeros(4, np.uint8)),
@@ -66,15 +80,21 @@ REFUSED = {
     "pass its bits with .view(numpy.uint32)": stored("array<u32>", "p[0]", F32),
     "is given uint32: make it of f32": stored("array<f32>", "p[0]", Random("u32", 4)),
     "give dicts, a structured array": stored("Body", "p.id", F32[:8], structs=BODY),
-    "its records must be": stored("array<Body>", "p[0].id", BODIES.astype([("id", "i8"), ("at", "f4", 3)]), structs=BODY),
+    "its records must be": stored(
+        "array<Body>", "p[0].id", BODIES.astype([("id", "i8"), ("at", "f4", 3)]), structs=BODY
+    ),
     "give (N, 4) with the padding, or (N, 3) without it": stored("array<vec3f>", "p[0].x", F32),
-    "or dicts or a structured array": stored("array<S>", "p[0].a", F32.reshape(8, 3), structs="struct S { a: f32, b: vec2f }"),
+    "or dicts or a structured array": stored(
+        "array<S>", "p[0].a", F32.reshape(8, 3), structs="struct S { a: f32, b: vec2f }"
+    ),
     "needs a value for 'pad'": stored("Padded", "p.pad", {"x": 2}, structs=PADDED),
     "needs at least 64 bytes, and is given 48": stored("mat4x4f", "p[0].x", F32[:12]),
     "p[1] is f32, which cannot hold 1e+39": stored("array<f32>", "p[0]", [2, 1e39]),
     "p is u32, which cannot hold 2.5": stored("u32", "p", 2.5),
     "takes a list, not []": stored("array<f32>", "p[0]", []),
-    "the bindings lack q": reading("var<immediate> p: u32; @group(1) @binding(0) var<uniform> q: u32", "q", 0),
+    "the bindings lack q": reading(
+        "var<immediate> p: u32; @group(1) @binding(0) var<uniform> q: u32", "q", 0
+    ),
     "needs maxImmediateSize of 128": reading("var<immediate> p: array<f32, 32>", "p[0]", [2] * 32),
     "starts at byte 4, which is no multiple": stored("f32", "p", Input(F32).range(4)),
     "reaches beyond its buffer of 96 bytes": lambda: Input(F32).range(64, 64),
@@ -90,7 +110,10 @@ def test_data_that_would_be_misread_is_refused():
 
 def test_one_buffer_may_be_padded_in_one_workload_and_plain_in_the_next():
     shared = Input(F32.reshape(8, 3))
-    padded, plain = stored("array<vec3f>", "p[1].x", shared, 3), stored("array<f32>", "p[4]", shared, 4)
+    padded, plain = (
+        stored("array<vec3f>", "p[1].x", shared, 3),
+        stored("array<f32>", "p[4]", shared, 4),
+    )
     assert failures(measure({"padded": padded, "plain": plain})) == {}
 
 

@@ -176,7 +176,10 @@ def samplings():
     flat, less = ("texture_2d<f32>", "sampler"), Sampler(compare="less")
     return {
         "cube": sampling(
-            ("texture_cube<f32>", "sampler"), level("vec3f(0, -1, 0), 0"), [faces, Sampler("nearest")], 3
+            ("texture_cube<f32>", "sampler"),
+            level("vec3f(0, -1, 0), 0"),
+            [faces, Sampler("nearest")],
+            3,
         ),
         "cubes": sampling(
             ("texture_cube_array<f32>", "sampler"),
@@ -195,7 +198,9 @@ def samplings():
             [volume, Sampler(address="repeat")],
             2,
         ),
-        "1-d": sampling(("texture_1d<f32>", "sampler"), "textureLoad(image, 2, 0).x", [line, None], 7),
+        "1-d": sampling(
+            ("texture_1d<f32>", "sampler"), "textureLoad(image, 2, 0).x", [line, None], 7
+        ),
         "in shadow": sampling(shadow, compare(0), [depths, less], 0),
         "lit": sampling(shadow, compare(1), [depths, less], 1),
         "depth as a float": sampling(
@@ -243,7 +248,9 @@ MISTAKES = {
     "has no mip 1": lambda: plain().view(mip=1),
     "has no layer 2": lambda: plain(layers=2).view(layer=2),
     "not float64 of shape (4, 4)": lambda: plain("r32float", data=np.zeros((4, 4))),
-    "shape (2, 4, 1), not uint8 of shape (4, 2)": lambda: Texture("r8uint", 4, 2, np.zeros((4, 2), "u1")),
+    "shape (2, 4, 1), not uint8 of shape (4, 2)": lambda: Texture(
+        "r8uint", 4, 2, np.zeros((4, 2), "u1")
+    ),
     "depths from 0 to 1": lambda: plain("depth32float", data=Random("f32", 16)),
     "unknown filter 'bilinear'": lambda: Sampler("bilinear"),
     "rgba8unorm is read as f32": lambda: bound("texture_2d<u32>", plain()),

@@ -52,7 +52,7 @@ class Buffers:
         return value if isinstance(value, BufferRange) else given
 
     def check_types(self) -> None:
-        """Refuses a buffer that none of its variables accepts. If one does, others may recast it."""
+        """Refuses a buffer that no variable accepts. If one does, others may recast it."""
         for refusal in filter(None, self._refusals.values()):
             raise refusal
 

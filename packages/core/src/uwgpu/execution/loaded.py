@@ -10,9 +10,9 @@ import numpy as np
 from ..backends.protocol import BoundRange, Handle
 from ..errors import DeviceError, WorkloadError
 from ..quantities import round_up
-from ..wgsl.source import in_authors_lines
 from ..workload.generated import Array
 from ..workload.resources import Resource
+from ..workload.source import in_authors_lines
 from ..workload.steps import Clear, Compile, Copy, Dispatch, Download, Step, Submit, Upload, Wait
 from ..workload.textures import MipLevel, Sampler, TextureView
 from .binding import Binding

@@ -42,10 +42,12 @@ def texture_descriptor(texture: Texture, use: TextureUse) -> Descriptor:
 
 def view_descriptor(view: TextureView, dimension: str, sampled: bool = True) -> Descriptor:
     """A shader reads only the depth of a texture that also has a stencil."""
-    has_both = view.texture.format.endswith("-stencil8")
+    whole_format = view.texture.format
+    format = whole_format.removesuffix("-stencil8") if sampled else whole_format
     return {
+        "format": format,
         "dimension": dimension,
-        "aspect": "depth-only" if has_both and sampled else "all",
+        "aspect": "all" if format == whole_format else "depth-only",
         "baseMipLevel": view.mips.start,
         "mipLevelCount": len(view.mips),
         "baseArrayLayer": view.layers.start,

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 import pcpp
 
 from ..errors import WorkloadError
+from ..workload.source import BYTE_ORDER_MARK, LINE_BREAK, Origin, Source, read_shader
 from . import dialects
-from .source import BYTE_ORDER_MARK, LINE_BREAK, Origin, Source, read_shader
 from .tokens import without_comments
 
 _DEEPEST_INCLUDE = 64

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..errors import WorkloadError
-from .source import read_shader
+from ..workload.source import read_shader
 
 _FILE_NAME = re.compile(r"[^\n#;{}]+\.\w+")
 """A string that ends in a suffix, and has nothing in it that shader text would have."""

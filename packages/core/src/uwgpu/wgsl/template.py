@@ -14,8 +14,8 @@ from pathlib import Path
 from types import CodeType
 
 from ..errors import WorkloadError
+from ..workload.source import BYTE_ORDER_MARK, LINE_BREAK, Origin, Source, read_shader
 from .dialects import foreign_directive
-from .source import BYTE_ORDER_MARK, LINE_BREAK, Origin, Source, read_shader
 
 _DIRECTIVE = re.compile(r"\s*#(for|if|elif|else|end|let|include)\b\s*(.*?)\s*$")
 _IN_CODE = re.compile(r"\$\{([^{}]+)\}|//.*|/\*")

@@ -3,7 +3,7 @@
 import re
 
 from ..errors import WorkloadError
-from .source import BYTE_ORDER_MARK, LINE_BREAK, in_authors_lines
+from ..workload.source import BYTE_ORDER_MARK, LINE_BREAK, in_authors_lines
 
 OPEN, CLOSE = "template <", "template >"
 """The tokens that stand for the `<` and `>` of a template list, as in `vec4<f32>`."""

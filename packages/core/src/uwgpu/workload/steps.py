@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 from ..errors import WorkloadError
 from ..quantities import ceil_div
-from ..wgsl.source import without_byte_order_marks
 from .generated import Array
 from .resources import Buffer
+from .source import without_byte_order_marks
 
 BindingKey: TypeAlias = str | int | tuple[int, int]
 Bindings: TypeAlias = Mapping[Any, Any] | Sequence[Any]

@@ -8,6 +8,7 @@ import os
 import platform as host
 import re
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -98,7 +99,7 @@ def _label(adapter: Platform) -> str:
 def _enumerate() -> list[tuple[Any, Platform]]:
     if sys.platform == "linux":
         # Mesa looks there for a Wayland socket, and complains aloud if the variable is unset.
-        os.environ.setdefault("XDG_RUNTIME_DIR", os.devnull)
+        os.environ.setdefault("XDG_RUNTIME_DIR", tempfile.gettempdir())
     found = [(a, _describe(a, a)) for a in wgpu.gpu.enumerate_adapters_sync()]
     if not found:
         raise NoAdapter(f"no GPU adapter was found: {_INSTALL}")
