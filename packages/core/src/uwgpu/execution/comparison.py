@@ -77,7 +77,7 @@ class Comparison:
         """Compares every element, or what this time allows. Yields after each part."""
         return self._compare(loaded, self._parts if self._whole else self._parts_within(seconds))
 
-    def _parts_within(self, seconds: float) -> Iterator[_Part]:
+    def _parts_within(self, seconds: float) -> Iterator[_Portion]:
         deadline = time.perf_counter() + seconds
         for part in self._every_part():
             yield part
