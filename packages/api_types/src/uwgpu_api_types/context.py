@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AwareDatetime, Field
 
-from .base import Key, Label, Model
+from .base import Key, Label, Model, at_most
 
 
 class Context(Model):
@@ -17,4 +17,4 @@ class Context(Model):
     branch: Label | None = None
     dirty: bool = False
     """Whether tracked files differed from the commit."""
-    labels: Annotated[dict[Key, Label], Field(max_length=32)] = {}
+    labels: Annotated[dict[Key, Label], at_most(32)] = {}

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .base import Key, Model, Name, Text, Unit, Values, lower_is_better
+from .base import Key, Model, Name, Text, Unit, Values, at_most, lower_is_better
 from .reasons import Reason
 from .result import Status
 
@@ -50,13 +50,13 @@ class Tuning(Model):
     space: Annotated[float, Field(ge=0, le=1e300)]
     """The configurations: the valid ones if `listed`, and otherwise all."""
     listed: bool = False
-    trials: Annotated[list[Trial], Field(max_length=MAX_TRIALS)] = []
+    trials: Annotated[list[Trial], at_most(MAX_TRIALS)] = []
     """In the order in which they were measured."""
-    finalists: Annotated[list[Finalist], Field(max_length=MAX_TRIALS)] = []
+    finalists: Annotated[list[Finalist], at_most(MAX_TRIALS)] = []
     """The winner first. There are none if the search was interrupted."""
     default: Trial | None = None
     """The benchmark's default configuration, as it was measured beside the winner."""
-    importance: Annotated[dict[Key, Annotated[float, Field(ge=0, le=1)]], Field(max_length=32)] = {}
+    importance: Annotated[dict[Key, Annotated[float, Field(ge=0, le=1)]], at_most(32)] = {}
     """For each axis, the share of the differences between trials that only it explains."""
 
     @property

@@ -18,8 +18,10 @@ COMMANDS = {
     "show": ("catalog", "show", "Show a benchmark's axes, counting rule and WGSL."),
     "run": ("run", "run", "Measure benchmarks, and check their output."),
     "tune": ("tune", "tune", "Search for the fastest configuration of a kernel."),
+    "configs": ("configs", "configs", "Write tuned configurations as JSON, TypeScript or Rust."),
     "compare": ("compare", "compare", "Say what is faster or slower in one run than in another."),
     "gate": ("gate", "gate", "Fail if the working tree is wrong, or slower than a git revision."),
+    "history": ("history", "history", "Show each result over commits, with its steps."),
     "report": ("report", "report", "Write runs as HTML, SVG, PNG, CSV or Markdown."),
     "submit": ("submit", "submit", "Upload a saved run to a server."),
 }

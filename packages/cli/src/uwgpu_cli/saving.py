@@ -1,11 +1,15 @@
-"""Where `--json` puts a run."""
+"""Where `--json` puts a run, and `-o` what is made of runs."""
 
 import os
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from uwgpu import Results, UsageError, UwgpuError
+from uwgpu.files import write_atomically
+
+from .terminal import console, printable
 
 STANDARD_OUTPUT = "-"
 
@@ -44,6 +48,25 @@ def check_writable(destination: str) -> None:
             tempfile.TemporaryFile(dir=path.resolve().parent).close()
     except OSError as error:
         raise UsageError(f"cannot write {destination}: {error.strerror}") from None
+
+
+def check_output(output: Path, suffixes: Sequence[str], inputs: Sequence[Path]) -> str:
+    """The suffix of what `-o` names, once it is known to be a file that may be written."""
+    suffix = output.suffix.lower()
+    if suffix not in suffixes:
+        raise UsageError(f"cannot write {output}: its name must end in {', '.join(suffixes)}")
+    check_writable(str(output))
+    if output.exists() and any(path.exists() and path.samefile(output) for path in inputs):
+        raise UsageError(f"cannot write {output}: it is one of the runs")
+    return suffix
+
+
+def write_output(output: Path, data: bytes) -> None:
+    try:
+        write_atomically(output, data)
+    except OSError as error:
+        raise UwgpuError(f"cannot write {output}: {error.strerror}") from None
+    console(stderr=True).print(printable(f"Wrote {output}"))
 
 
 def save(run: Results, destination: Path) -> None:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from uwgpu import Result, Results, UsageError, format_value
 from uwgpu.analysis import Chart, charts, describe_platform, label_runs, platform_facts, text
+from uwgpu.analysis.bounds import describe_bound
+from uwgpu.analysis.searches import describe_problem, search_summary
 from uwgpu.analysis.text import one_line
 from uwgpu.results import describe_point, format_outcome
 from uwgpu_api_types import BenchmarkInfo
@@ -36,6 +38,8 @@ class Section:
     name: str
     info: BenchmarkInfo | None
     rows: list[tuple[Row, Result]] = field(default_factory=list)
+    searches: list[tuple[str, list[tuple[str, str]]]] = field(default_factory=list)
+    """For each problem that was tuned, its name and its summary."""
 
 
 class Report:
@@ -52,6 +56,13 @@ class Report:
     @property
     def title(self) -> str:
         return "; ".join(dict.fromkeys(self.devices))
+
+    @property
+    def heading(self) -> list[str]:
+        """The device, or else a line for each run."""
+        if len(set(self.devices)) == 1:
+            return [self.title]
+        return [f"{label}: {device}" for label, device in zip(self.runs, self.devices, strict=True)]
 
     @cached_property
     def charts(self) -> list[Chart]:
@@ -90,6 +101,11 @@ class Report:
                 section = sections.setdefault(name, Section(name, run.benchmarks.get(name)))
                 section.rows.append((_row(shown_label, run, result), result))
                 order.setdefault(result.key, len(order))
+            for tuning in run.tuning:
+                name = tuning.benchmark
+                section = sections.setdefault(name, Section(name, run.benchmarks.get(name)))
+                title = ": ".join(filter(None, [shown_label, describe_problem(run, tuning)]))
+                section.searches.append((title, search_summary(run, tuning)))
         for section in sections.values():
             section.rows.sort(key=lambda row: order[row[1].key])
         return list(sections.values())
@@ -108,7 +124,7 @@ def _row(label: str, run: Results, result: Result) -> Row:
         notes.append(f"{len(result.throttled_samples)} of the samples slow")
     notes += [text.describe_cache(result), text.describe_failed_iterations(result)]
     notes += [f"pass {step.name}: {format_value(step.seconds, 's')}" for step in result.passes]
-    notes += [text.describe_observed(result), text.explanation(result)]
+    notes += [describe_bound(result), text.describe_observed(result), text.explanation(result)]
     return Row(
         label,
         one_line(describe_point(run, result)),

@@ -1,31 +1,29 @@
-"""A report's charts, one below the other, as SVG or PNG."""
+"""Charts, one below the other, as SVG or PNG."""
 
 import textwrap
+from collections.abc import Sequence
 
 import vl_convert
 
 from uwgpu import UsageError
+from uwgpu.analysis import Chart
 from uwgpu.analysis.charts.theme import CONFIG
 from uwgpu.analysis.charts.vega import SCHEMA, VERSION
-
-from .content import Report
 
 WIDTH = 860
 MAX_CHARTS = 40
 _TOP_LEVEL = ("$schema", "config", "background")
 
 
-def image(report: Report, png: bool) -> bytes:
-    if not report.charts:
+def image(charts: Sequence[Chart], heading: Sequence[str], png: bool) -> bytes:
+    if not charts:
         raise UsageError("there is nothing to plot: no result has a rate")
-    if len(report.charts) > MAX_CHARTS:
+    if len(charts) > MAX_CHARTS:
         raise UsageError(
-            f"an image holds {MAX_CHARTS} plots, and these runs have {len(report.charts)}: choose "
-            "some with --plot, or write .html"
+            f"an image holds {MAX_CHARTS} plots, and these runs have {len(charts)}: "
+            "write .html, or in a report choose some with --plot"
         )
-    specs = [chart.spec(WIDTH) for chart in report.charts]
-    runs = [f"{label}: {device}" for label, device in zip(report.runs, report.devices, strict=True)]
-    heading = [report.title] if len(set(report.devices)) == 1 else runs
+    specs = [chart.spec(WIDTH) for chart in charts]
     sheet = {
         "$schema": SCHEMA,
         "title": {

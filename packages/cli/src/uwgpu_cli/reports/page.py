@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import metadata, resources
@@ -20,6 +21,7 @@ from uwgpu.analysis.text import describe_checked, platform_caveats
 from uwgpu.files import write_atomically
 
 from .content import NUMBERS, Report, Row
+from .drawing import NEEDS_EXTRA, can_draw
 
 WIDTHS = (340, 600, 900)
 """The page draws the widest layout that fits."""
@@ -27,16 +29,14 @@ _HIGHLIGHTED = 60_000
 """Characters of WGSL to colour. The lexer is slow, and a sweep may hold a text for each point."""
 
 
-def page(report: Report, can_draw: bool) -> str:
-    script = _vega() + _read("page.js") if can_draw and report.charts else ""
+def page(report: Report) -> str:
     charts: dict[str | None, list[dict[str, Any]]] = {}
-    for chart in report.charts if script else ():
-        charts.setdefault(chart.benchmark, []).append(_layouts(chart))
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return environment.from_string(_read("page.html")).render(
+    for chart in report.charts if can_draw() else ():
+        charts.setdefault(chart.benchmark, []).append(layouts(chart))
+    return fill_in(
+        "page.html",
+        has_charts=bool(report.charts),
+        title=report.title,
         report=report,
         charts=charts,
         shaders=_shaders(report),
@@ -46,6 +46,24 @@ def page(report: Report, can_draw: bool) -> str:
         portrait=portrait,
         platform_caveats=platform_caveats,
         describe_checked=describe_checked,
+    )
+
+
+def fill_in(template: str, has_charts: bool, **values: object) -> str:
+    """A page from a template that extends `frame.html`."""
+    if has_charts and not can_draw():
+        warnings.warn(f"the page has no plots, which {NEEDS_EXTRA}", stacklevel=1)
+    script = _vega() + _read("page.js") if has_charts and can_draw() else ""
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_read),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment.get_template(template).render(
+        values,
         style=Markup(_read("page.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -71,7 +89,7 @@ def _vega() -> str:
     return script
 
 
-def _layouts(chart: Chart) -> dict[str, Any]:
+def layouts(chart: Chart) -> dict[str, Any]:
     """A chart's specification for each width. They share their data."""
     specs = [chart.spec(width) for width in WIDTHS]
     data = [spec.pop("data") for spec in specs]

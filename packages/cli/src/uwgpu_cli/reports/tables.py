@@ -59,6 +59,8 @@ def as_markdown(report: Report) -> str:
             parts += [f"## Headline figures{suffix}", table]
         if findings := [(finding.name, finding.text) for finding in portrait(run)]:
             parts += [f"## Portrait{suffix}", markdown.table(("trait", "finding"), findings)]
+    for title, summary in (search for section in report.sections for search in section.searches):
+        parts += [f"## Search: {markdown.text(title)}", markdown.table(("what", "found"), summary)]
     if rows := [(section.name, *row) for section in report.sections for row, _ in section.rows]:
         parts += ["## Results", markdown.table(("benchmark", *Row._fields), rows, NUMBERS)]
     return "\n\n".join(parts) + "\n"

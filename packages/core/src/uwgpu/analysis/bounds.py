@@ -54,8 +54,15 @@ def bound_of(
     return Bound(roof=roof, share=least_seconds[roof] / seconds, cold=cold)
 
 
+def flop_rate(result: Result) -> float:
+    """A result's height on a roofline, by the time that its bound was taken from."""
+    assert result.work and result.work.flop
+    cold = result.bound and result.bound.cold
+    return result.work.flop / min(result.cold_samples if cold else result.samples)
+
+
 def describe_bound(result: Result) -> str:
-    """`bound by memory: 87% of the memory roof`; empty for a result without a bound."""
+    """`memory-bound: 87% of the memory roof`; empty for a result without a bound."""
     bound = result.bound
     if bound is None:
         return ""

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from uwgpu_api_types import REASON_TEXTS, Platform, Result, Run, Value
 
 from ..quantities import format_settings, format_value
+from .bounds import describe_bound
 
 _SHAPE = re.compile(r"[0-9]{1,10}(x[0-9]{1,10}){1,2}")
 
@@ -142,6 +143,7 @@ def result_notes(result: Result) -> list[str]:
         explanation(result),
         describe_failed_iterations(result),
         describe_cache(result),
+        describe_bound(result),
         describe_observed(result),
         describe_checked(result),
     ]

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Sequence
 
-from .figure import Mark
+from uwgpu_api_types import Result
+
 from .scales import Spec
 from .theme import INK
 
 
-def landmark_label(mark: Mark) -> str:
-    name = mark.result.benchmark
-    return f"{name} (unverified)" if mark.result.status == "unverified" else name
+def landmark_label(result: Result) -> str:
+    name = result.benchmark
+    return f"{name} (unverified)" if result.status == "unverified" else name
 
 
 def label_offsets(

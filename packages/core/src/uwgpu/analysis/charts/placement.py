@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from uwgpu_api_types import Plot, Result, Unit, Value
 
 from ...results import format_outcome
+from ..bounds import flop_rate
 from ..text import is_number
 from .figure import TIMES, Figure, Mark, quantity, read
 from .series import assign_series, determines
@@ -33,7 +34,7 @@ def lay_out(
         return None
     x = quantity(plot.x, unit, byte_axes, plot.log_x)
     figure = Figure(plot, x, quantity(plot.y, unit, byte_axes, plot.log_y), byte_axes, marks)
-    figure.landmarks = _landmarks(plot, runs, unit)
+    figure.landmarks = _landmarks(plot, owner, runs, unit)
     if owner not in plot.title.lower() and "benchmark" not in (plot.x, plot.series, plot.facet):
         figure.notes.append(owner)
     assign_series(figure, list(runs))
@@ -43,6 +44,10 @@ def lay_out(
     if reasons:
         figure.notes.append(f"Not drawn: {', '.join(reasons)}")
     return figure
+
+
+def is_roofline(plot: Plot, unit: str) -> bool:
+    return (plot.x, plot.y, unit) == ("intensity", "value", "FLOP/s")
 
 
 def _matches(result: Result, where: Mapping[str, Value]) -> bool:
@@ -77,11 +82,15 @@ def _is_swept(plot: Plot, marks: Sequence[Mark]) -> bool:
 
 
 def _landmarks(
-    plot: Plot, runs: Mapping[str, Mapping[str, list[Result]]], unit: Unit
+    plot: Plot, owner: str, runs: Mapping[str, Mapping[str, list[Result]]], unit: Unit
 ) -> list[Mark]:
+    """The declared landmarks; on a roofline, also every other benchmark that states its work."""
     landmarks = []
     for run, results in runs.items():
-        for name in plot.landmarks:
+        names = list(plot.landmarks)
+        if is_roofline(plot, unit):
+            names += [name for name in results if name not in (owner, *plot.also, *names)]
+        for name in names:
             placed = [
                 mark for r in results.get(name, ()) if (mark := _landmark(plot, run, r, unit))
             ]
@@ -95,7 +104,6 @@ def _landmark(plot: Plot, run: str, result: Result, unit: Unit) -> Mark | None:
     x = read(result, plot.x)
     if not result.stats or x is None or not is_number(x):
         return None
-    flop = result.work.flop if result.work else None
-    if (unit, plot.y) == ("FLOP/s", "value") and result.unit != unit and flop:
-        return Mark(result, run, x, flop / result.stats.min)
+    if is_roofline(plot, unit) and result.work and result.work.flop:
+        return Mark(result, run, x, flop_rate(result))
     return _place(plot, run, result, unit)

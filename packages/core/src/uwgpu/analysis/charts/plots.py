@@ -9,9 +9,11 @@ from uwgpu_api_types import BenchmarkInfo, Plot, Result, Run, Unit
 from ...quantities import format_settings
 from ..text import by_benchmark, is_number, label_runs, one_line, varying
 from .figure import Figure, Mark, quantity
-from .placement import lay_out
+from .placement import is_roofline, lay_out
 from .scales import Spec
 from .series import add_notes_and_lines, determines
+from .sketch import Sketch, sketch_spec
+from .sketches import roofline_sketch, search_sketch
 from .vega import vega_lite_spec
 
 _Runs: TypeAlias = Mapping[str, Mapping[str, list[Result]]]
@@ -36,15 +38,17 @@ class Chart:
     """One chart, which can be laid out for any width."""
 
     benchmark: str | None
-    """The benchmark whose plot this is; None for bars that set several side by side."""
-    figure: Figure
+    """The benchmark whose plot this is; None for one that sets several side by side."""
+    figure: Figure | Sketch
 
     @property
     def title(self) -> str:
-        return self.figure.plot.title
+        return self.figure.title if isinstance(self.figure, Sketch) else self.figure.plot.title
 
     def spec(self, width: int = 720) -> Spec:
         """Vega-Lite 6.4, as JSON data, laid out for `width` pixels (300 or more)."""
+        if isinstance(self.figure, Sketch):
+            return sketch_spec(self.figure, max(width, _NARROWEST))
         return vega_lite_spec(self.figure, max(width, _NARROWEST))
 
 
@@ -56,14 +60,13 @@ def charts(
     """Every chart that these runs fill, with the runs overlaid.
 
     A swept benchmark gets its declared plots, or a default one. The others share bar charts, one
-    for each unit, which come first. `names` labels the runs.
+    for each unit, which come first. Kernels that state their work are on a roofline, and each
+    search has a chart of its trials. `names` labels the runs.
     """
     runs = [runs] if isinstance(runs, Run) else runs
     known = {name: info for run in runs for name, info in run.benchmarks.items()}
-    grouped = {
-        label: by_benchmark(run.results)
-        for label, run in zip(label_runs(runs, names), runs, strict=True)
-    }
+    labelled = dict(zip(label_runs(runs, names), runs, strict=True))
+    grouped = {label: by_benchmark(_without_finalists(run)) for label, run in labelled.items()}
     drawn: list[Chart] = []
     seen, unswept = set(), []
     for name in dict.fromkeys(name for results in grouped.values() for name in results):
@@ -77,7 +80,24 @@ def charts(
             if identity not in seen:
                 seen.add(identity)
                 drawn.append(Chart(name, figure))
-    return [*_side_by_side(unswept, grouped, known), *drawn]
+    plotted = [chart.figure for chart in drawn if isinstance(chart.figure, Figure)]
+    has_roofline = any(is_roofline(figure.plot, figure.y.unit) for figure in plotted)
+    if not has_roofline and (roofline := roofline_sketch(labelled)):
+        drawn.insert(0, Chart(None, roofline))
+    return [*_side_by_side(unswept, grouped, known), *drawn, *_searches(labelled)]
+
+
+def _without_finalists(run: Run) -> list[Result]:
+    """A search's few finalists fill no plot of an axis. The search has a chart of its own."""
+    tuned = {tuning.benchmark for tuning in run.tuning}
+    return [result for result in run.results if result.benchmark not in tuned]
+
+
+def _searches(runs: Mapping[str, Run]) -> Iterator[Chart]:
+    for label, run in runs.items():
+        for tuning in run.tuning:
+            if sketch := search_sketch(run, tuning, label if len(runs) > 1 else ""):
+                yield Chart(tuning.benchmark, sketch)
 
 
 def default_plot(benchmark: str, results: Sequence[Result]) -> Plot | None:

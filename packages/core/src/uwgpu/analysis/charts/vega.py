@@ -51,20 +51,16 @@ def vega_lite_spec(figure: Figure, width: int) -> Spec:
     rows = [_data_row(figure, mark, categories) | {"order": panels[mark.panel]} for mark in marks]
     rows += [
         _data_row(figure, mark, None)
-        | {"panel": panel, "order": order, "landmark": landmark_label(mark), "number": number}
+        | {
+            "panel": panel,
+            "order": order,
+            "landmark": landmark_label(mark.result),
+            "number": number,
+        }
         for panel, order in panels.items()
         for number, mark in enumerate(landmarks)
     ]
-    spec: Spec = {
-        "$schema": SCHEMA,
-        "title": {
-            "text": textwrap.wrap(one_line(figure.plot.title), int(width / _TITLE_CHARACTER)),
-            "subtitle": textwrap.wrap(" · ".join(notes), int(width / CHARACTER)),
-        },
-        "background": "transparent",
-        "config": CONFIG,
-        "data": {"values": rows},
-    }
+    spec = frame(figure.plot.title, notes, rows, width)
     if list(panels) == [""]:
         return spec | view
     header = {"title": None, "labelLimit": inner}
@@ -72,6 +68,20 @@ def vega_lite_spec(figure: Figure, width: int) -> Spec:
     if columns == 1:
         spec["resolve"] = {"axis": {"x": "independent"}}
     return spec | {"facet": facet, "columns": columns, "spacing": _GAP, "spec": view}
+
+
+def frame(title: str, notes: Sequence[str], rows: Sequence[Spec], width: int) -> Spec:
+    """What every specification has: its titles, its theme and its data."""
+    return {
+        "$schema": SCHEMA,
+        "title": {
+            "text": textwrap.wrap(one_line(title), int(width / _TITLE_CHARACTER)),
+            "subtitle": textwrap.wrap(" · ".join(notes), int(width / CHARACTER)),
+        },
+        "background": "transparent",
+        "config": CONFIG,
+        "data": {"values": rows},
+    }
 
 
 def _categories(figure: Figure, marks: Sequence[Mark]) -> dict[object, str]:
@@ -152,7 +162,7 @@ def _panel(
             for mark in landmarks
         ]
         offsets = label_offsets(
-            spots, [pixels([landmark_label(mark)]) for mark in landmarks], inner
+            spots, [pixels([landmark_label(mark.result)]) for mark in landmarks], inner
         )
         layers = [
             {"transform": [{"filter": "!datum.landmark"}], "layer": layers},

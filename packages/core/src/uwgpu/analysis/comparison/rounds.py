@@ -50,12 +50,12 @@ class _Side:
 
     def pooled(self) -> Run:
         """One run, with one result for each point."""
-        results = [_pool([result for _, result in point]) for point in self._points.values()]
+        results = [pool([result for _, result in point]) for point in self._points.values()]
         complete = all(run.complete for run in self._runs)
         return self._runs[0].model_copy(update={"results": results, "complete": complete})
 
 
-def _pool(results: Sequence[Result]) -> Result:
+def pool(results: Sequence[Result]) -> Result:
     """The worst failure among one point's results, or else one result with all their samples."""
     if failed := [result for result in results if not result.value]:
         return max(failed, key=is_broken)
