@@ -1,5 +1,7 @@
 """Whole outputs at awkward sizes, against NumPy on the inputs as the device held them."""
 
+import zlib
+
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
@@ -110,7 +112,24 @@ def test_transfers(run, words):
 def test_reduction(run, variant, n, workgroup):
     n *= {"fast": 64, "tree": 2}[variant] if workgroup == 1 else 1
     done = run("reduction", n=n, variant=variant, workgroup=workgroup)
-    same(done.after[0], done.before[0].sum(dtype=np.float64))
+    # Within a ten-thousandth of a typical element, which is 2^22, for each 1,000 of them.
+    error = done.after[0][0] - done.before[0].sum(dtype=np.float64)
+    assert abs(error) <= 2**22 / 10_000 * max(n / 1000, 1) ** 0.5
+
+
+@pytest.mark.parametrize(
+    ("variant", "operation"), [("fast", "min"), ("fast", "max"), ("tree", "min")]
+)
+@pytest.mark.parametrize("n", [1, 2, 97, 16385, 70_001])
+def test_minimum_and_maximum(run, variant, operation, n):
+    done = run("reduction", n=n, variant=variant, operation=operation)
+    same(done.after[0], getattr(np, operation)(done.before[0]))
+
+
+@pytest.mark.parametrize("operation", ["sum", "min", "max"])
+def test_the_input_of_a_reduction_does_not_compress(adapter, operation):
+    data = iterate(adapter, "reduction", n=2**18, operation=operation).before[0].tobytes()
+    assert len(zlib.compress(data)) > 0.9 * len(data)
 
 
 @pytest.mark.parametrize(
@@ -127,6 +146,28 @@ def test_scan(run, variant, dtype, n, workgroup):
     params = {"n": n, "variant": variant, "dtype": dtype, "workgroup": workgroup}
     for done in run("scan", candidate="all", **params):
         same(done.after[0], np.cumsum(done.before[0], dtype="u4" if dtype == "u32" else "f8"))
+
+
+@pytest.mark.parametrize(
+    ("operation", "kind", "dtype", "variant"),
+    [
+        ("sum", "exclusive", "u32", "fast"),
+        ("sum", "exclusive", "f32", "reduce-then-scan"),
+        ("min", "exclusive", "f32", "fast"),
+        ("min", "inclusive", "u32", "reduce-then-scan"),
+        ("max", "inclusive", "f32", "reduce-then-scan"),
+        ("max", "exclusive", "u32", "fast"),
+    ],
+)
+def test_scans_of_each_operation(run, operation, kind, dtype, variant):
+    combine = {"sum": np.add, "min": np.minimum, "max": np.maximum}[operation]
+    extremes = np.finfo("f4") if dtype == "f32" else np.iinfo("u4")
+    identity = {"sum": 0, "min": extremes.max, "max": extremes.min}[operation]
+    params = {"operation": operation, "kind": kind, "dtype": dtype, "variant": variant}
+    for n in (1, 3, 64 * scan.LOADS, 64 * scan.LOADS + 1, 50_021):
+        done = run("scan-ops", n=n, workgroup=16, **params)
+        expected = combine.accumulate(done.before[0], dtype=done.before[0].dtype)
+        same(done.after[0], [identity, *expected[:-1]] if kind == "exclusive" else expected)
 
 
 def test_a_scan_that_never_hears_from_other_tiles_adds_them_up_itself(run, monkeypatch):
@@ -213,6 +254,8 @@ def test_matvec(run, rows, columns, workgroup):
 @example(rows=3, columns=50_257, workgroup="auto")
 @example(rows=2, columns=20_004, workgroup=256)
 @example(rows=9, columns=200, workgroup="auto")
+@example(rows=131, columns=3, workgroup="auto")
+@example(rows=5, columns=255, workgroup="auto")
 @example(rows=BEYOND, columns=8, workgroup=1)
 def test_softmax_and_argmax(run, rows, columns, workgroup):
     params = {"rows": rows, "columns": columns, "workgroup": workgroup}
@@ -221,6 +264,11 @@ def test_softmax_and_argmax(run, rows, columns, workgroup):
     close(done.after[0], powers / powers.sum(axis=1, keepdims=True), 0)
     done = run("argmax", **params)
     same(done.after[0], done.before[0].argmax(axis=1))
+
+
+def test_softmax_asks_for_over_256_threads_only_as_a_later_candidate(adapter):
+    candidates = iterate(adapter, "softmax", candidate="all", rows=2, columns=50_257)
+    assert [done.workload.resolved["workgroup"] for done in candidates] == [256, 1024]
 
 
 @pytest.mark.parametrize(("n", "workgroup"), [(1, 64), (257, 64), (4 * BEYOND, 1)])

@@ -24,9 +24,9 @@ ROW_WORKGROUP = uwgpu.Workgroup(
 )
 
 
-def threads_for(loads: int, each: int, most: int = 256) -> int:
-    """The power of two of threads, from 32 to `most`, that share loads at about `each` a thread."""
-    return min(max(1 << (uwgpu.ceil_div(loads, each) - 1).bit_length(), 32), most)
+def threads_for(loads: int, each: int, least: int = 32, most: int = 256) -> int:
+    """The power of two of threads, within the bounds, that share loads at about `each` a thread."""
+    return min(max(1 << (uwgpu.ceil_div(loads, each) - 1).bit_length(), least), most)
 
 
 def rows_of(initial: uwgpu.Initial, matrix: uwgpu.Input, rows: uwgpu.Array) -> uwgpu.Array:

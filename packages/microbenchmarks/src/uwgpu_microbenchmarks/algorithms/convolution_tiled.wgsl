@@ -32,7 +32,7 @@ fn weigh${j}(row: array<Cell, ${side}>) -> Cell {
 }
 #end
 
-// A thread makes ${rows} cells of a column, so that each row that it loads serves several.
+// A thread makes several cells of a column, so that each row that it loads serves many.
 @compute @workgroup_size(${workgroup[0]}, ${workgroup[1]})
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let width = n / ${lanes}u;

@@ -1,4 +1,4 @@
-#let reductions = dict(sum="T")
+#let reductions = {operation: "T"}
 #include ../collectives.wgsl
 
 // Each tile posts first its own sum, and later the total up to its end. WGSL orders no two
@@ -12,22 +12,23 @@ const TOTAL = 2u;
 @group(0) @binding(3) var<storage, read_write> tickets: atomic<u32>;
 var<private> run: u32;
 
-var<workgroup> announced: u32;
+// An atomic, as Metal has miscompiled a plain scalar that one thread stores for the others.
+var<workgroup> announced: atomic<u32>;
 // Twice the distance to the nearest tile that has not posted a plain sum, plus one unless it has
 // posted a total.
 var<workgroup> nearest: atomic<u32>;
 const NONE_NEAR = 2u * THREADS + 1u;
 
-fn draw_tile(place: Place) -> u32 {
-    if place.thread == 0u {
+fn draw_tile(thread: u32, grid: vec3u) -> u32 {
+    if thread == 0u {
         let drawn = atomicAdd(&tickets, 1u);
-        if (drawn & 0x7FFFFFFFu) == place.grid.x * place.grid.y - 1u {
+        if (drawn & 0x7FFFFFFFu) == grid.x * grid.y - 1u {
             atomicStore(&tickets, ~drawn & 0x80000000u);
         }
-        announced = drawn;
+        atomicStore(&announced, drawn);
         atomicStore(&nearest, NONE_NEAR);
     }
-    join_workgroup(place.thread);
+    join_workgroup(thread);
     let ticket = workgroupUniformLoad(&announced);
     run = (ticket >> 31u) * 4u;
     return ticket & 0x7FFFFFFFu;
@@ -54,21 +55,22 @@ fn poll(tile: u32) -> vec2u {
     return vec2u();
 }
 
+// Of a whole tile.
 fn tile_sum(thread: u32, tile: u32) -> T {
-    var sum = vec4<T>();
+    var sum = vec4(IDENTITY);
     #for k in range(loads)
-    sum += load(tile * TILE + thread + ${k * workgroup}u);
+    sum = combine_lanes(sum, source[tile * TILE + thread + ${k * workgroup}u]);
     #end
-    return workgroup_sum(thread, running(sum).w);
+    return workgroup_${operation}(thread, running(sum).w);
 }
 
 // The sum of all tiles before this one. Each thread looks at one of them at a time, and the
 // workgroup adds up what they see as far as the nearest that is not a plain sum.
-fn look_back(thread: u32, tile: u32, own_sum: T) -> T {
-    var before = T();
+fn look_back(thread: u32, tile: u32) -> T {
+    var before = IDENTITY;
     var end = tile;
     while end > 0u {
-        var seen = vec2u(TOTAL, 0u);
+        var seen = vec2u(TOTAL, bitcast<u32>(IDENTITY));
         if thread < end {
             seen = poll(end - 1u - thread);
         }
@@ -77,9 +79,10 @@ fn look_back(thread: u32, tile: u32, own_sum: T) -> T {
         }
         workgroupBarrier();
         let found = atomicLoad(&nearest);
-        before += workgroup_sum(thread, select(T(), bitcast<T>(seen.y), 2u * thread <= found));
+        let own = select(IDENTITY, bitcast<T>(seen.y), 2u * thread <= found && seen.x != 0u);
+        before = combine(before, workgroup_${operation}(thread, own));
         if thread == 0u {
-            announced = found;
+            atomicStore(&announced, found);
             atomicStore(&nearest, NONE_NEAR);
         }
         let stop = workgroupUniformLoad(&announced);
@@ -90,9 +93,13 @@ fn look_back(thread: u32, tile: u32, own_sum: T) -> T {
         if stop != NONE_NEAR {
             // That tile is late, and may never run while this one waits: add it up here.
             end -= 1u;
-            before += tile_sum(thread, end);
+            // A loop, which takes few of the registers that the tile to be scanned is held in.
+            var late = vec4(IDENTITY);
+            for (var i = thread; i < TILE; i += THREADS) {
+                late = combine_lanes(late, source[end * TILE + i]);
+            }
+            before = combine(before, workgroup_${operation}(thread, running(late).w));
         }
     }
-    post(thread, tile, TOTAL, before + own_sum);
     return before;
 }

@@ -1,4 +1,4 @@
-// Each workgroup reads the ${loads} rows after those of the workgroup before it, so the grid goes
+// Each workgroup reads the rows after those of the workgroup before it, so the grid goes
 // round the working set in order, and a line's next use is always a whole lap away.
 @group(0) @binding(0) var<storage, read> source: array<vec4u>;
 @group(0) @binding(1) var<storage, read_write> sums: array<u32>;

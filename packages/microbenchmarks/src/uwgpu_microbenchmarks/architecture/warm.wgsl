@@ -12,7 +12,7 @@ fn touch(state: u32) -> u32 {
     return links[min(state & (ring.period - 1u), ring.nodes - 1u) * ${node_words}u];
 }
 
-// The state ${workgroup} steps on.
+// The state after as many steps as the workgroup has threads.
 fn leap(state: u32) -> u32 {
     return state * ${leap[0]}u + ${leap[1]}u;
 }

@@ -6,10 +6,10 @@ import uwgpu
 from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Workload, ceil_div, fold
 
 from ..common import SIZE
+from ..permutation import KEYS, index_bits, shuffled
 
 wgsl = uwgpu.Shaders(__file__)
 
-KEYS = (0x9E3779B9, 0x7F4A7C15, 0xF39CC060)
 LOADS = 16
 BY_STRIDE = uwgpu.Plot(title="Useful bandwidth by stride", x="stride", log_x=True, log_y=True)
 
@@ -25,28 +25,13 @@ def _axes(stride: int) -> dict[str, uwgpu.Axis]:
     }
 
 
-def shuffled(index: Array, count: int) -> Array:
-    """NumPy's twin of `shuffled` in shuffle.wgsl: a random permutation of `range(count)`."""
-    bits = (count - 1).bit_length()
-    low_bits = bits // 2
-    place, outside = index.astype(np.uint32), np.ones(index.shape, bool)
-    while outside.any():
-        high, low = place >> low_bits, place % 2**low_bits
-        high ^= uwgpu.scramble(low, KEYS[0]) % 2 ** (bits - low_bits)
-        low ^= uwgpu.scramble(high, KEYS[1]) % 2**low_bits
-        high ^= uwgpu.scramble(low, KEYS[2]) % 2 ** (bits - low_bits)
-        place = np.where(outside, high << low_bits | low, place)
-        outside = place >= count
-    return place.astype(np.int64)
-
-
 def _shuffle(size: int, stride: int, workgroup: int, scatter: bool) -> Workload:
     count = ceil_div(size // 4, stride)
     source = uwgpu.Input(uwgpu.Random("u32", count if scatter else size // 4))
     target = uwgpu.Output("u32", size // 4 if scatter else count)
     # The keys in reverse give the inverse permutation, so both kernels have the same reference.
-    keys = KEYS[::-1] if scatter else KEYS
-    shape = {"count": count, "stride": stride, "bits": (count - 1).bit_length()}
+    keys = [f"{key}u" for key in (KEYS[::-1] if scatter else KEYS)]
+    shape = {"count": count, "stride": stride, "bits": index_bits(count)}
     shader = wgsl(
         "shuffle.wgsl", workgroup=workgroup, scatter=scatter, keys=keys, scramble=uwgpu.SCRAMBLE
     )

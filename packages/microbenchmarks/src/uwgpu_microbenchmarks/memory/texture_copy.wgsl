@@ -14,7 +14,7 @@ fn load(wanted: vec2u, side: u32) -> vec4u {
     #end
 }
 
-// A workgroup copies ${block[0]}x${block[1]} patches of its own shape, and loads them all before it stores.
+// A workgroup copies a block of patches of its own shape, and loads them all before it stores.
 @compute @workgroup_size(${workgroup[0]}, ${workgroup[1]})
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) thread: vec3u) {
     let side = textureDimensions(copy).x;

@@ -3,17 +3,13 @@
 
 @group(0) @binding(1) var<storage, read_write> winners: array<u32>;
 
-@compute @workgroup_size(THREADS)
+@compute @workgroup_size(${workgroup})
 fn main(
     @builtin(workgroup_id) id: vec3u,
     @builtin(num_workgroups) grid: vec3u,
-    @builtin(local_invocation_index) thread: u32,
+    @builtin(local_invocation_index) index: u32,
 ) {
-    let row = id.y * grid.x + id.x;
-    if row >= arrayLength(&winners) {
-        return;
-    }
-    join_workgroup(thread);
+    #include find_row.wgsl
     var best = LOWEST;
     var best_cell = 0u;
     for (var cell = thread; cell < CELLS; cell += ${loads}u * THREADS) {
@@ -27,7 +23,7 @@ fn main(
     }
     let peak = workgroup_max(thread, best);
     let first = workgroup_min(thread, select(CELLS, best_cell, best == peak));
-    if thread == 0u {
+    if thread == 0u && row < row_count() {
         #if lanes > 1
         let lanes = select(vec4u(3u), vec4u(0u, 1u, 2u, 3u), load(row, first) == vec4f(peak));
         winners[row] = 4u * first + min(min(lanes.x, lanes.y), lanes.z);

@@ -7,7 +7,7 @@ struct Sizes { rows: u32, columns: u32, blocks: u32, ones: u32 }
 @group(0) @binding(0) var<storage, read> x: array<vec4f>;
 @group(0) @binding(1) var<storage, read_write> y: array<vec4f>;
 @group(0) @binding(2) var<uniform> sizes: Sizes;
-// A block is 16 bytes: ${block} weights of one row.
+// A block is 16 bytes of one row's weights.
 @group(0) @binding(3) var<storage, read> weights: array<vec4u>;
 #if block == 32
 @group(0) @binding(4) var<storage, read> scales: array<u32>;
@@ -16,7 +16,7 @@ struct Sizes { rows: u32, columns: u32, blocks: u32, ones: u32 }
 #let reductions = dict(sum="vec4f")
 #include ../collectives.wgsl
 
-// The part of x under the current block, which serves all ${together} rows of the workgroup.
+// The part of x under the current block, which serves all the rows of the workgroup.
 var<private> under: array<vec4f, ${block // 4}>;
 
 // Adds the products of the two f16 in a word.

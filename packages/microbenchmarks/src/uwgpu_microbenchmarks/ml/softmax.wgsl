@@ -13,20 +13,16 @@ fn total(cell: Cell) -> f32 {
 }
 
 fn store(row: u32, cell: u32, share: Cell) {
-    if cell < CELLS { shares[row * CELLS + cell] = share; }
+    if cell < CELLS && row < row_count() { shares[row * CELLS + cell] = share; }
 }
 
-@compute @workgroup_size(THREADS)
+@compute @workgroup_size(${workgroup})
 fn main(
     @builtin(workgroup_id) id: vec3u,
     @builtin(num_workgroups) grid: vec3u,
-    @builtin(local_invocation_index) thread: u32,
+    @builtin(local_invocation_index) index: u32,
 ) {
-    let row = id.y * grid.x + id.x;
-    if row >= arrayLength(&logits) / CELLS {
-        return;
-    }
-    join_workgroup(thread);
+    #include find_row.wgsl
     #if held
     var top = Cell(LOWEST);
     #for k in range(held)
