@@ -57,6 +57,11 @@ PEAKS = {
     **{f"flops-f16-{shape}": LOOP_PEAKS["f16x2"] for shape in SHAPES},
     **{f"flops-i8-{shape}": LOOP_PEAKS["i32"] for shape in SHAPES},
     "flops-i8-dp4a": LOOP_PEAKS["dp4a"],
+    "flops-u8-dp4a": LOOP_PEAKS["dp4a"],
+    "flops-f32-mul-add": LOOP_PEAKS["f32"],
+    "flops-f32-select": 3 * 64,  # One comparison; predicated additions can do the rest.
+    "flops-f32-minmax": 2 * 64,
+    "flops-f32-clamp": 2 * 64 / 2,  # A maximum and a minimum.
     "flops-i8-matvec-dp4a": LOOP_PEAKS["dp4a"],
     "flops-f64": LOOP_PEAKS["f64"],
     "flops-i64": 2 * 64 / 3,  # Three 32-bit products.

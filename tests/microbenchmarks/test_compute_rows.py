@@ -48,6 +48,7 @@ def test_the_rows_are_the_compute_group():
     flops += [f"{scalar}-{function}" for scalar in ("f32", "f16") for function in functions]
     flops += [f"{pair}-convert" for pair in ("i32-f32", "f32-f16", "i32-f16")]
     flops += ["i8-dp4a", "i8-matvec-dp4a", "i32-div", "u32-packunpack", "f64", "i64"]
+    flops += ["u8-dp4a", "f32-mul-add", "f32-select", "f32-minmax", "f32-clamp"]
     names = {f"flops-{name}" for name in flops}
     names |= {f"bits-{name}" for name in ("shift", "popcount", "leading-bit", "reverse")}
     assert {b.name for b in uwgpu.benchmarks().values() if b.group == "compute"} == names
@@ -181,6 +182,9 @@ def test_the_largest_auto_size_fits_a_phone_and_needs_no_new_pipeline(row):
         ("flops-i8-matvec", "OP/s", 64, 16),
         ("flops-i8-dp4a", "OP/s", 8, 0),
         ("flops-i8-matvec-dp4a", "OP/s", 64, 0),
+        ("flops-u8-dp4a", "OP/s", 8, 0),
+        ("flops-f32-mul-add", "FLOP/s", 2, 2),
+        ("flops-f32-select", "FLOP/s", 3, 0),
         ("flops-f32-pow", "FLOP/s", 2, 0),
         ("flops-f32-f16-convert", "OP/s", 4, 0),
         ("bits-popcount", "OP/s", 1, 0),

@@ -26,11 +26,18 @@ VARIANTS = [
     point
     for point in select(["all"], quick=True)
     if point.benchmark.name in BUILT_IN and not point.benchmark.curve
-] + [select([name], quick=True)[-1] for name, b in BUILT_IN.items() if b.curve]
+]
+for _name, _benchmark in BUILT_IN.items():
+    if _benchmark.curve:
+        # The last point of each technique, or of the whole curve.
+        _points = select([_name], quick=True)
+        _kernel = ("technique", "layout", "tile")
+        VARIANTS += {tuple(map(p.params.get, _kernel)): p for p in _points}.values()
+VARIANTS += [select(["reduction"], {"operation": each})[0] for each in ("min", "max")]
 
 
 def label(point):
-    chosen = [str(v) for k, v in point.params.items() if k in ("variant", "dtype")]
+    chosen = [str(v) for k, v in point.params.items() if k in ("variant", "dtype", "operation")]
     return "-".join([point.benchmark.name, *chosen])
 
 

@@ -8,9 +8,15 @@ from .architecture import portrait
 declare(
     Group("memory", "Memory", "Bandwidth of buffers, textures and transfers"),
     Group("compute", "Compute", "Arithmetic peaks, from f32 to int8"),
-    Group("algorithms", "Algorithms", "Matmul, convolution, reduction and scan"),
+    Group("algorithms", "Algorithms", "Matmul, convolution, reduction, scan, sort and histogram"),
     Group("ml", "ML", "The kernels of language-model inference"),
     Group("dispatch", "Dispatch", "What it costs to launch work"),
+    Group(
+        "techniques",
+        "Techniques",
+        "Which of several ways to write a kernel wins on this device",
+        in_headlines=False,
+    ),
     Group(
         "architecture",
         "Architecture",

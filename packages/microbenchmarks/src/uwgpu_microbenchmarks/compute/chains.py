@@ -82,4 +82,5 @@ def register(row: Row) -> None:
         },
         features=row.features,
         plots=[BY_WORKGROUP],
+        in_default_suite=row.in_default_suite,
     )(build)

@@ -20,7 +20,7 @@ struct Given {
 @group(0) @binding(3) var<storage, read_write> totals: array<${row.total_scalar}>;
 @group(0) @binding(4) var<storage, read_write> ends: array<${T}>;
 
-// The registers of ${chains} independent chain${"s" * (chains > 1)}.
+// The registers of the independent chains.
 #for j in each
 ${" ".join("var<private> %s%d: %s;" % (register, j, T) for register in row.registers)}
 #end
@@ -32,7 +32,7 @@ ${row.functions}
 
 #end
 #let size = len(row.steps)
-// The measured work: ${"one step" if size == 1 else "two steps"} of every chain.
+// The measured work: a step of every chain, or two that alternate.
 fn steps_${size}() {
     #for step in row.steps
     #for j in each

@@ -1,6 +1,7 @@
 """Rows of multiply-adds: plain chains, matrix tiles, and packed 8-bit dot products."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,18 @@ def multiply_add(name: str, scalar: str, lanes: int, chains: int, unroll: int) -
         multiply_add=True,
         features=FEATURES.get(scalar, ()),
         **form,
+    )
+
+
+def written_out(name: str, fused: Row) -> Row:
+    """A row of `fma` chains, with the operators in its place."""
+    return replace(
+        fused,
+        name=name,
+        description=f"`{fused.name}` with `x * x + x` in the place of `fma()`. Where it is slower, "
+        "the compiler does not fuse the two.",
+        steps=[step._replace(wgsl="x = x * x + x") for step in fused.steps],
+        in_default_suite=False,
     )
 
 
@@ -121,6 +134,12 @@ def packed_squares(words: Array) -> Array:
     return squares.astype(np.uint32)
 
 
+def unsigned_squares(words: Array) -> Array:
+    unsigned = words.astype("<u4", order="C").view("u1").astype(np.uint32)
+    squares: Array = (unsigned**2).sum(axis=-1, keepdims=True, dtype=np.uint32)
+    return squares
+
+
 def packed_dots(words: Array, weights: Vectors) -> Array:
     """The bytes of one lane's words, times each row of weights."""
     dots: Array = signed_bytes(words) @ np.array(weights, np.int32).T
@@ -161,6 +180,19 @@ PACKED_ROWS = [
         operations=8,
         seeds=ODD_WORDS,
         features=[PACKED_DOT_PRODUCT],
+    ),
+    Row(
+        name="flops-u8-dp4a",
+        description="Chains of dot4U8Packed: four unsigned 8-bit products, added to a 32-bit word.",
+        counts="A step is one call, whose four multiply-adds count 8.",
+        scalar="u32",
+        steps=[Step("x += dot4U8Packed(x, x)", lambda x, _: x + unsigned_squares(x))],
+        chains=2,
+        unroll=512,
+        operations=8,
+        seeds=ODD_WORDS,
+        features=[PACKED_DOT_PRODUCT],
+        in_default_suite=False,
     ),
     Row(
         name="flops-i8-matvec-dp4a",

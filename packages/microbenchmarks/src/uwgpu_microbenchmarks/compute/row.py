@@ -62,6 +62,7 @@ class Row:
     accuracy: float = 0
     """The most by which a step's increment may be off, as a share of it; 0 if steps are exact."""
     features: Sequence[str] = ()
+    in_default_suite: bool = True
 
     def vector_of(self, scalar: str) -> str:
         return scalar if self.lanes == 1 else f"vec{self.lanes}<{scalar}>"
