@@ -6,7 +6,7 @@ import typing
 from pydantic import BaseModel
 
 from support.server import make_result, make_run
-from uwgpu_api_types.footprint import fits_in_memory
+from uwgpu_api_types.bounded_json import fits_in_memory
 
 _HOLE = "the place of the fault"
 

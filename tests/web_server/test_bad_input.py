@@ -57,10 +57,11 @@ def test_the_generator_reaches_nested_lists_and_maps():
 )
 def test_a_body_is_refused_at_its_first_error(capped, path, model, document):
     assert capped(path, json.dumps(document)).ok
-    for field, text in bad_documents(model, document, 2 * 2**20):
-        reply = capped(path, text)
-        assert reply.status_code in (413, 422), field
-        assert reply.json()["field"].startswith(field), reply.text
+    for size in (2**17, 2**21):
+        for field, text in bad_documents(model, document, size):
+            reply = capped(path, text)
+            assert reply.status_code in (413, 422), field
+            assert reply.status_code == 413 or reply.json()["field"].startswith(field), reply.text
 
 
 def test_uploads_go_on_among_bodies_of_the_largest_size(capped):
@@ -94,11 +95,13 @@ def test_the_largest_good_bodies_are_stored(capped, count, fields):
 
 def test_a_file_is_refused_at_its_first_error():
     for field, text in bad_documents(Run, full_run(), 2**16):
+        text = text.replace("{", '{"schema_version": 2,', 1)
         with pytest.raises(RunFileError) as refused:
             parse_run(text)
         cause = refused.value.__context__
-        # A value that fits no member of a union has one error for each.
-        assert not field or (field in str(refused.value) and cause.error_count() <= 4), field
+        # An object has an error for each missing field, and a union for each of its members.
+        errors = [error for error in cause.errors() if error["type"] != "extra_forbidden"]
+        assert len(errors) <= 6 and field in str(refused.value), field
 
 
 def read_under_the_cap(file):
@@ -120,7 +123,8 @@ except uwgpu.UsageError as error:
     ("brackets", "item", "footprint", "said"),
     [
         ("[]", "{}", 20 * files.MAX_FILE_FOOTPRINT, "would take more than"),
-        ("{}", "0.5", files.MAX_FILE_FOOTPRINT, "results.0.samples"),
+        ("{}", "0.5", files.MAX_FILE_FOOTPRINT, "more than 20,000 keys"),
+        ("[]", "0.5", files.MAX_FILE_FOOTPRINT, "results.0.samples"),
     ],
 )
 def test_the_largest_bad_files_get_one_line(tmp_path, brackets, item, footprint, said):

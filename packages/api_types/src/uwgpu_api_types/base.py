@@ -11,7 +11,6 @@ from pydantic import (
     StrictFloat,
     StrictInt,
     StrictStr,
-    model_validator,
 )
 
 NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]{0,63}$"
@@ -20,8 +19,6 @@ UNIT_PATTERN = r"^(s|[A-Za-z][A-Za-z0-9_-]{0,23}/s)$"
 """Seconds, or any one word a second, such as `B/s` or `token/s`."""
 MAX_LABEL = 200
 MAX_MESSAGE = 2000
-_MAX_FIELDS = 64
-"""More fields than any model has."""
 
 
 def at_most(items: int) -> Any:
@@ -62,11 +59,3 @@ class Model(BaseModel):
 
     # Validators are built at first use, which keeps `uwgpu --help` and `list` quick.
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_many_fields(cls, given: Any) -> Any:
-        """Pydantic makes an error of each unknown field, and cannot be told to stop at one."""
-        if type(given) is dict and len(given) > _MAX_FIELDS:
-            raise ValueError(f"it has {len(given):,} fields, and most of them are unknown")
-        return given

@@ -5,7 +5,7 @@ import re
 
 from pydantic import ValidationError
 
-from .footprint import fits_in_memory
+from .bounded_json import TooManyValues, parse_json
 from .run import SCHEMA_VERSION, Run
 
 MAX_FILE_BYTES = 256 * 2**20
@@ -31,7 +31,7 @@ def parse_run(data: bytes | str) -> Run:
     try:
         # Each form replaces the one before, as any of them may be a quarter of the memory.
         data = data if isinstance(data, str) else data.decode(json.detect_encoding(data))
-        document = _parse_json(data)
+        document = _document_in(data)
         del data
     except UnicodeDecodeError:
         raise RunFileError("it is not JSON text, or it is truncated within a character") from None
@@ -52,12 +52,11 @@ def parse_run(data: bytes | str) -> Run:
         raise RunFileError(f"it is not a valid run: {field}: {complaint}") from None
 
 
-def _parse_json(text: str) -> object:
-    if not fits_in_memory(text, MAX_FILE_FOOTPRINT):
-        limit = MAX_FILE_FOOTPRINT >> 20
-        raise RunFileError(f"its values would take more than the limit of {limit} MiB of memory")
+def _document_in(text: str) -> object:
     try:
-        return json.loads(text)
+        return parse_json(text, MAX_FILE_FOOTPRINT)
+    except TooManyValues as error:
+        raise RunFileError(str(error)) from None
     except json.JSONDecodeError as error:
         raise RunFileError(_why_not_json(error)) from None
     except (ValueError, RecursionError):

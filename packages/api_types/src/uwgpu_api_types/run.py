@@ -49,9 +49,9 @@ class Run(Model):
     """Each distinct executed WGSL text. Saved runs only."""
     context: Context | None = None
     """Saved runs only."""
-    ceilings: Annotated[dict[Name, Rate], Field(max_length=16)] = {}
+    ceilings: Annotated[dict[Name, Rate], at_most(16)] = {}
     """The device's roofs, by their names: `memory` in B/s, others in FLOP/s. Saved runs only."""
-    tuning: Annotated[list[Tuning], Field(max_length=MAX_RESULTS)] = []
+    tuning: Annotated[list[Tuning], at_most(MAX_RESULTS)] = []
     """One search for each problem, whose finalists are the results. Saved runs only."""
 
     @model_validator(mode="after")

@@ -67,10 +67,11 @@ def _public_head(run: Run) -> dict[str, Any]:
 
 
 def _public_result(result: Result) -> dict[str, Any]:
-    fields = result.model_dump(include=set(UPLOADED_FIELDS), exclude_none=True)
-    fields["resolved"] = numbers_of(result.resolved)
-    fields["observed"] = numbers_of(result.observed)
+    fields = result.model_dump(include=set(UPLOADED_FIELDS), exclude_defaults=True)
+    for name in ("resolved", "observed"):
+        if numbers := numbers_of(fields.pop(name, {})):
+            fields[name] = numbers
     # A pass is named by its label or its entry point, which are the author's text.
-    for number, timed in enumerate(fields["passes"], 1):
+    for number, timed in enumerate(fields.get("passes", ()), 1):
         timed["name"] = f"pass {number}"
     return fields

@@ -59,7 +59,7 @@ class UploadedResult(Result):
 
 
 class Upload(Run):
-    """A run as a server takes it. Messages, `benchmarks` and `shaders` are allowed, and dropped."""
+    """A run as a server takes it. What only a saved run has, such as messages, is dropped."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
 

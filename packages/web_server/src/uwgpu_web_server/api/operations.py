@@ -8,10 +8,9 @@ from typing import IO, Any, TypeVar
 
 from flask import Blueprint, Response, request
 from pydantic import BaseModel, TypeAdapter, ValidationError
-from pydantic_core import from_json
 
 from uwgpu_api_types import Model
-from uwgpu_api_types.footprint import fits_in_memory
+from uwgpu_api_types.bounded_json import TooManyValues, parse_json
 from uwgpu_api_types.http import MAX_BODY_FOOTPRINT, MAX_BODY_VALUES, Query
 
 from ..errors import Invalid
@@ -20,6 +19,9 @@ from .problems import HttpRefusal, invalid
 Q = TypeVar("Q", bound=Query)
 M = TypeVar("M", bound=Model)
 View = TypeVar("View", bound=Callable[..., Any])
+
+_SMALL_BODY = 2**18
+"""So short a body cannot take much memory, and goes to pydantic's quicker parser unchecked."""
 
 
 def read_query(model: type[Q], *ignored: str) -> Q:
@@ -44,13 +46,17 @@ def body_reader(model: type[M]) -> Callable[[], M]:
 def _read_body(stream: IO[bytes], model: type[M]) -> M:
     try:
         text = stream.read().decode("utf-8-sig")
-        if text.count(",") > MAX_BODY_VALUES or not fits_in_memory(text, MAX_BODY_FOOTPRINT):
-            raise HttpRefusal(413, "it holds more values than one run may have", "body")
-        return model.model_validate(from_json(text))
+        if len(text) <= _SMALL_BODY:
+            return model.model_validate_json(text)
+        if text.count(",") > MAX_BODY_VALUES:
+            raise TooManyValues(f"it holds more than {MAX_BODY_VALUES:,} values")
+        return model.model_validate(parse_json(text, MAX_BODY_FOOTPRINT))
     except ValidationError as error:
         raise invalid(error) from None
-    except ValueError as error:
-        raise HttpRefusal(400, f"it is not JSON in UTF-8: {error}", "body") from None
+    except TooManyValues as error:
+        raise HttpRefusal(413, str(error), "body") from None
+    except (ValueError, RecursionError):
+        raise HttpRefusal(400, "it is not JSON in UTF-8", "body") from None
 
 
 @dataclass(frozen=True)

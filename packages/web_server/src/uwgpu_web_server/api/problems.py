@@ -38,6 +38,8 @@ def invalid(error: ValidationError) -> Refusal:
     """What a client is told when its body or its query does not fit a model."""
     field, complaint = first_problem(error)
     kind = error.errors(include_url=False, include_input=False)[0]["type"]
+    if kind == "json_invalid":
+        return HttpRefusal(400, complaint, "body")
     if kind == "too_long" and field in ("results", "entries"):
         return HttpRefusal(413, f"a run may have up to {MAX_UPLOAD_RESULTS:,} results", field)
     return Invalid("unknown field" if kind == "extra_forbidden" else complaint, field or "body")

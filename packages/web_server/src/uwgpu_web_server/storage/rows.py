@@ -148,7 +148,7 @@ class NewRun:
         return sum(map(len, self.parts))
 
     def as_run(self) -> Run:
-        results = [result for part in self.parts for result in _RESULTS.validate_json(part)]
+        results = [result for part in self.parts for result in json.loads(part)]
         return _assemble(self.header, results)
 
 
@@ -163,7 +163,7 @@ class StoredRun:
     """For each result, whether it was given a point when it arrived."""
 
 
-def _assemble(header: str, results: Sequence[Result]) -> Run:
+def _assemble(header: str, results: Sequence[object]) -> Run:
     return Run.model_validate({**json.loads(header), "results": results})
 
 
@@ -189,14 +189,13 @@ def load(
         results, ranked = [], []
         while row := cursor.fetchone():
             ranked.append(row[0])
-            results.append(_as_result(columns, row[1:]))
+            results.append(_fields_of(columns, row[1:]))
     return StoredRun(number, secret_hash, _assemble(header, results), ranked)
 
 
-def _as_result(columns: Mapping[str, str], row: Sequence[Any]) -> Result:
-    fields = {
+def _fields_of(columns: Mapping[str, str], row: Sequence[Any]) -> dict[str, Any]:
+    return {
         name: json.loads(value) if kind == "JSON" else value
         for (name, kind), value in zip(columns.items(), row, strict=True)
         if value is not None
     }
-    return Result.model_validate(fields)
