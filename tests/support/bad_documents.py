@@ -16,11 +16,15 @@ def full_run():
     result = make_result(
         passes=[{"name": "p", "seconds": 1}],
         work={},
+        bound={"roof": "r", "share": 1},
         checked={"elements": 1, "of": 1, "iterations": 1},
         stats=dict.fromkeys(["min", "max", "mean", "median", "stddev", "ci95"], 1),
     )
     info = {"group": "g", "plots": [{"title": "t", "x": "x"}]}
-    return make_run(result) | {"benchmarks": {"b": info}}
+    trial = {"config": {}, "status": "skipped"}
+    tuning = {"benchmark": "b", "unit": "s", "problem": {}, "space": 1, "default": trial}
+    tuning |= {"trials": [trial], "finalists": [trial | {"outcome": "tie"}]}
+    return make_run(result) | {"benchmarks": {"b": info}, "context": {}, "tuning": [tuning]}
 
 
 def containers(kind, document, path=()):

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import uwgpu
+from support.bad_documents import full_run
 from support.server import make_result, make_run
 from uwgpu import MiB, Run
 from uwgpu_api_types import parse_run
@@ -290,3 +291,12 @@ def test_a_cold_value_is_not_placed_among_warm_ones(api):
         "ranks"
     ]
     assert (rank["position"], api.stats()["count"]) == (None, 1)
+
+
+def test_what_only_a_saved_run_has_is_dropped(api):
+    run = full_run() | {"context": {"branch": "secret-plan"}, "ceilings": {"memory": 1}}
+    api.share(run)
+    stored = api.get(f"/runs/{run['id']}")
+    assert not any(stored[name] for name in ("context", "tuning", "ceilings", "benchmarks"))
+    assert stored["results"][0]["bound"] is None
+    assert api.post(run).status_code == 200

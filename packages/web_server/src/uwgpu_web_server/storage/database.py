@@ -86,20 +86,20 @@ class Database:
             migrate(self._connection)
 
     @contextmanager
-    def cursor(self, keep: bool = False) -> Iterator[DuckDBPyConnection]:
+    def cursor(self, for_inserts: bool = False) -> Iterator[DuckDBPyConnection]:
         """A connection for one thread. A fault of the disk or of memory raises `Unavailable`.
 
-        The writer says `keep` to have the same one each time, until something fails.
+        With `for_inserts` it is the same one each time, until something fails.
         """
         lent = False
         try:
             with self._state:
                 self._recover()
-                cursor = self._kept.pop() if keep and self._kept else self._new_cursor()
+                cursor = self._insert_cursor() if for_inserts else self._new_cursor()
                 self._lent, lent = self._lent + 1, True
             with ExitStack() as stack:
                 yield stack.enter_context(cursor)
-                if keep:
+                if for_inserts:
                     stack.pop_all()
                     self._kept.append(cursor)
         except _FAULTS as error:
@@ -118,6 +118,12 @@ class Database:
 
     def _new_cursor(self) -> DuckDBPyConnection:
         return self._connection.cursor().execute("USE db")
+
+    def _insert_cursor(self) -> DuckDBPyConnection:
+        if self._kept:
+            return self._kept.pop()
+        # The optimizer finds nothing to improve in an insert, and takes a fifth of its time.
+        return self._new_cursor().execute("PRAGMA disable_optimizer")
 
     def _recover(self) -> None:
         # After a checkpoint has failed, as on a full disk, DuckDB refuses until it is reopened.

@@ -134,8 +134,8 @@ class Writer:
         self._thread.join()
 
     @contextmanager
-    def _transaction(self) -> Iterator[DuckDBPyConnection]:
-        with self._writing, self._database.cursor(keep=True) as cursor:
+    def _transaction(self, for_inserts: bool = False) -> Iterator[DuckDBPyConnection]:
+        with self._writing, self._database.cursor(for_inserts) as cursor:
             try:
                 cursor.begin()
                 yield cursor
@@ -178,7 +178,7 @@ class Writer:
             new.setdefault(run.id, run)
         # Repeats are rare, so the primary key looks for them first, and a query only then.
         with suppress(ConstraintException):
-            with self._transaction() as cursor:
+            with self._transaction(for_inserts=True) as cursor:
                 self._insert(cursor, new)
             return new
         with self._transaction() as cursor:
