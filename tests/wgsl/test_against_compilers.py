@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from support.kernels import HOSTS, failures, measure
-from uwgpu import Check, Dispatch, Expect, Output, State, Workload
+from uwgpu import Dispatch, Expect, Output, State, Workload
 from uwgpu.wgsl.module import parse
 from uwgpu.wgsl.packing import pack
 
@@ -143,10 +143,7 @@ def constants_workload(seed, count=150):
     sized = parse(wgsl).entry_point(None, {}).variables[1].type
     ours, out = [member.layout.count for member in sized.members.values()], Output("i32", count)
 
-    def agree(_, theirs):
-        assert not (differing := np.flatnonzero(theirs != ours)).size, lengths[differing[0]]
-
-    return Workload(Dispatch(wgsl, [out, bytes(sized.size)], 1), 1, Check(agree, out))
+    return Workload(Dispatch(wgsl, [out, bytes(sized.size)], 1), 1, Expect(out, ours))
 
 
 USES = [

@@ -176,7 +176,7 @@ class Evaluator:
             return _converted(_array(arguments), layout)
         return _shaped([_converted(value, layout) for value in arguments], _shape(layout))
 
-    def layout(self, written: Expression) -> Layout:
+    def layout(self, written: Expression | None) -> Layout:
         found = self.type(written)
         if not isinstance(found, Layout):
             raise ValueError(f"{found.name} has no layout in memory")
@@ -200,7 +200,6 @@ class Evaluator:
             raise ValueError("it is not a type")
         members = []
         for member in declared.members:
-            assert member.type
             layout = self.layout(member.type)
             align, size = member.attributes.get("align"), member.attributes.get("size")
             members.append(

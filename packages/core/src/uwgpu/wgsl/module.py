@@ -14,7 +14,7 @@ from ..errors import WorkloadError
 from .evaluation import Evaluator
 from .parser import Parser
 from .syntax import Declaration, Function, Name
-from .types import TextureType, Type
+from .types import Layout, TextureType, Type
 
 Address: TypeAlias = tuple[int, int]
 """A binding's group and number."""
@@ -96,10 +96,10 @@ class Module:
             raise WorkloadError(f"`entry` must name one of {', '.join(f.name for f in entries)}")
         return chosen[0]
 
-    def type_of(self, declared: Declaration) -> Type:
+    def layout_of(self, declared: Declaration) -> Layout:
         """The type of a parameter or a member, with aliases resolved."""
         with self._evaluator.within(declared):
-            return self._evaluator.type(declared.type)
+            return self._evaluator.layout(declared.type)
 
     def _declared(self, keyword: str) -> list[Declaration]:
         declarations = (g for g in self.globals.values() if isinstance(g, Declaration))

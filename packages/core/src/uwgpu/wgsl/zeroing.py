@@ -65,7 +65,7 @@ def _thread_index(function: Function, module: Module) -> str | None:
     for parameter in function.parameters:
         if _is_thread_index(parameter):
             return parameter.name
-        declared = module.globals.get(module.type_of(parameter).name)
+        declared = module.globals.get(module.layout_of(parameter).name)
         for member in declared.members if isinstance(declared, Struct) else ():
             if _is_thread_index(member):
                 return f"{parameter.name}.{member.name}"
