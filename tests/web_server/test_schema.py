@@ -11,6 +11,7 @@ import pytest
 from support.machine import ROOT
 from support.server import ADMIN_TOKEN, Server, make_result, make_run
 from uwgpu import Results, Run
+from uwgpu_api_types import SCHEMA_VERSION
 from uwgpu_api_types.http import new_secret, upload_request
 from uwgpu_web_server.errors import CannotStart
 from uwgpu_web_server.storage import schema
@@ -20,28 +21,34 @@ FIXTURES = ROOT / "tests" / "fixtures"
 FIXTURE_SECRET = "0123456789abcdef0123456789abcdef"
 
 
+def unpacked(folder, version):
+    db = folder / "results.duckdb"
+    db.write_bytes(gzip.decompress((FIXTURES / f"results-v{version}.duckdb.gz").read_bytes()))
+    return db
+
+
 @pytest.fixture
 def version_1(tmp_path):
-    db = tmp_path / "results.duckdb"
-    db.write_bytes(gzip.decompress((FIXTURES / "results-v1.duckdb.gz").read_bytes()))
-    return db
+    return unpacked(tmp_path, 1)
 
 
 def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-def test_the_first_releases_database_and_run_file_still_work(version_1):
-    saved = Results.load(FIXTURES / "run-v1.json")
-    with Server(version_1) as server:
+@pytest.mark.parametrize("version", range(1, SCHEMA_VERSION + 1))
+def test_each_formats_database_and_run_file_still_work(tmp_path, version):
+    saved = Results.load(FIXTURES / f"run-v{version}.json")
+    best = saved.best("buffer-to-buffer")
+    with Server(unpacked(tmp_path, version)) as server:
         stored = Run.model_validate(server.get(f"/api/v1/runs/{saved.id}").json())
         assert stored.platform == saved.platform
         assert [(r.key, r.samples, r.value) for r in stored.results] == [
             (r.key, r.samples, r.value) for r in saved.results
         ]
-        query = "version=1&software=true&quick=true&small=true"
+        query = f"version={best.version}&software=true&quick=true&small=true"
         stats = server.get(f"/api/v1/benchmarks/buffer-to-buffer/stats?{query}").json()
-        assert stats["by_params"][0]["best"] == saved.best("buffer-to-buffer").value
+        assert stats["by_params"][0]["best"] == best.value
         assert [server.share(run).status_code for run in (saved, make_run())] == [200, 201]
         url, secret = f"{server.url}/api/v1/runs/{saved.id}", f"Bearer {FIXTURE_SECRET}"
         assert server.session.delete(url, headers={"Authorization": secret}).status_code == 204
