@@ -129,7 +129,7 @@ class Sections:
             ("buffer-to-texture", "our copy", 0.9),
             ("texture-to-texture", "our copy", 0.9),
             ("reduction", "torch.sum", 1),
-            ("scan", "torch.cumsum 2^28", 1.2),
+            ("scan", "torch.cumsum 2^28", 1.3),
             ("convolution", "cuDNN", 2.5),
             ("convolution", "our copy, as FLOP", 0.9),
             ("matmul", "cuBLAS 4096", 0.85),
@@ -138,10 +138,19 @@ class Sections:
             ("matvec-q4", "our read", 0.75),
             ("softmax", "torch.softmax", 1),
             ("argmax", "torch.argmax", 1),
+            ("histogram", "torch.histc", None),
         ]:
             row(name, default(name), peer, cuda[peer], goal, uwgpu.benchmarks()[name].unit)
         peer = "torch.cumsum 2^25"
         row("scan 2^25", rate("scan", n=2**25), peer, cuda[peer], 1.2, "element/s")
+        narrow, peer = rate("softmax", rows=500_000, columns=200), "torch.softmax 200"
+        row("softmax, 200 columns", narrow, "PyTorch", cuda[peer], 1, "B/s")
+        keys, pairs = (rate("sort", n=2**24, variant=each) for each in ("keys", "pairs"))
+        bound("sort 2^24", keys / 1e9, 20, 1e3, "G key/s")
+        row("sort 2^24", keys, "CUB", cuda["CUB"], None, "element/s")
+        row("sort 2^24, pairs", pairs, "torch.sort", cuda["torch.sort"], None, "element/s")
+        copy = rate("download-copy", size=64 * MiB)
+        row("download-copy", copy, "pinned copy", cuda["pinned copy"], 0.8, "B/s")
         for n, goal in {4096: 0.92, 1024: 0.95, 1000: 0.75, 2049: 0.75, 3001: 0.75}.items():
             name, peer = f"matmul {n}{' --unchecked' * (n == 4096)}", f"cuBLAS {n}"
             row(name, rate("matmul", unchecked=n == 4096, n=n), peer, cuda[peer], goal, "FLOP/s")

@@ -30,6 +30,23 @@ def seconds(call) -> float:
     return min(batch(calls) for _ in range(5))
 
 
+def cub_sort(n: int) -> float:
+    """Keys a second of CUDA's own sort of u32, through Thrust, less the time to restore them."""
+    import cupy
+
+    unsorted = cupy.random.randint(0, 2**32, n, dtype=cupy.uint32)
+    keys = cupy.empty_like(unsorted)
+
+    def restore() -> None:
+        keys[...] = unsorted
+
+    def restore_and_sort() -> None:
+        restore()
+        keys.sort()
+
+    return n / (seconds(restore_and_sort) - seconds(restore))
+
+
 def references() -> dict[str, float]:
     n = 2**28
     a = torch.rand(n, device="cuda")
@@ -46,6 +63,13 @@ def references() -> dict[str, float]:
     rates["cuDNN"] = 18 * 8192**2 / seconds(counterpart("convolution", n=8192, kernel=3))
     rates["torch.softmax"] = 8 * n / seconds(counterpart("softmax", rows=2**16, columns=2**12))
     rates["torch.argmax"] = 4 * n / seconds(counterpart("argmax", rows=2**13, columns=2**15))
+    pinned = torch.empty(2**24, pin_memory=True)
+    rates["pinned copy"] = 2**26 / seconds(lambda: pinned.copy_(a[: 2**24], non_blocking=True))
+    rates["CUB"] = cub_sort(2**24)
+    rates["torch.sort"] = 2**24 / seconds(counterpart("sort", n=2**24))
+    rates["torch.histc"] = n / seconds(counterpart("histogram", n=n))
+    narrow = counterpart("softmax", rows=500_000, columns=200)
+    rates["torch.softmax 200"] = 8 * 500_000 * 200 / seconds(narrow)
     return rates
 
 
@@ -63,6 +87,12 @@ def counterpart(name: str, **sizes: int):
             return random(n).sum
         case "scan":
             return partial(torch.cumsum, random(n), 0, out=random(n))
+        case "sort":
+            # PyTorch always sorts the indices along, and has no unsigned keys.
+            keys = torch.randint(-(2**31), 2**31, (n,), device="cuda", dtype=torch.int32)
+            return partial(torch.sort, keys, stable=True)
+        case "histogram":
+            return partial(torch.histc, random(n), 256, -1, 1)
         case "matmul":
             return partial(torch.mm, random(n, n), random(n, n), out=random(n, n))
         case "convolution":

@@ -18,7 +18,7 @@ from uwgpu.catalog.probes import Probe, curve
 ROOT = Path(__file__).parents[2]
 BUILT_IN = {name: b for name, b in uwgpu.benchmarks().items() if registry.is_built_in(b)}
 # These benchmarks are named by a word that the code also needs in its everyday sense.
-EVERYDAY = {"upload", "download"}
+EVERYDAY = {"upload", "download", "sort"}
 
 
 @pytest.fixture(autouse=True)

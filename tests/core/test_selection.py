@@ -38,7 +38,8 @@ def test_groups_globs_and_all():
     def names(*targets):
         return [point.benchmark.name for point in select(targets)]
 
-    assert names("Algorithms") == ["convolution", "matmul", "reduction", "scan"]
+    algorithms = ["convolution", "histogram", "matmul", "reduction", "scan", "scan-ops", "sort"]
+    assert names("Algorithms") == algorithms
     assert names("*_bandwidth")[:2] == ["read-bandwidth", "write-bandwidth"]
     assert names("scan", "algorithms").count("scan") == 1
     assert (names().count("scan"), names("all").count("scan")) == (1, 6)

@@ -97,10 +97,14 @@ def test_irregular_access_touches_each_word_once(run, words, stride, workgroup):
 
 @pytest.mark.parametrize("words", [1, 300_007])
 def test_transfers(run, words):
-    assert run("upload", size=4 * words).after[0].size == words
+    (uploaded,) = run("upload", size=4 * words).after
+    assert uploaded.size == words
     download, copy = (run(name, size=4 * words) for name in ("download", "copy-command"))
     same(copy.after[0], copy.before[0])
     same(download.after[0], copy.before[0])
+    same(run("download-copy", size=4 * words).after[0], copy.before[0])
+    for variant in ("mapping", "creation"):
+        same(run("upload-mapped", size=4 * words, variant=variant).after[0], uploaded)
 
 
 @pytest.mark.parametrize("variant", ["fast", "tree"])

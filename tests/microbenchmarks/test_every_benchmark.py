@@ -66,7 +66,7 @@ def half_of(workload):
 
 def halved(step):
     if isinstance(step, uwgpu.Upload):
-        return uwgpu.Upload(step.target, step.data[: len(step.data) // 2])
+        return dataclasses.replace(step, data=step.data[: len(step.data) // 2])
     if isinstance(step, uwgpu.Dispatch):
         grid = [step.grid] if isinstance(step.grid, int) else list(step.grid)
         if math.prod(grid) > 1:

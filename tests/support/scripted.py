@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 import uwgpu
+from uwgpu.backends.actions import Send
 from uwgpu.blocking import complete
 from uwgpu.capabilities import DEFAULT_LIMITS
 from uwgpu.measurement.clock import Clock
@@ -127,6 +128,17 @@ class Device(Clock):
         self.time = max(self.time, self.done) + 1.00137e-4
         if self.poll:
             self.time += self.poll - self.time % self.poll
+
+    def player(self, actions):
+        async def play(repeats):
+            for action in list(actions) * repeats:
+                if isinstance(action, Send):
+                    action.record(encoder := self.encoder())
+                    self.submit(encoder)
+                else:
+                    await self.wait()
+
+        return play
 
     async def read(self, buffer, into):
         await self.wait()

@@ -41,7 +41,7 @@ class Options(Model):
 
     compile_ahead: int = _option(
         32,
-        "Points whose shaders a native GPU compiles together, between measurements.",
+        "Points whose shaders are compiled together, between measurements.",
         ge=0,
         le=64,
     )

@@ -14,6 +14,7 @@ from uwgpu_api_types import Platform
 from ..capabilities import MatrixUnits
 from ..options import Options
 from ..workload.generated import Array
+from .actions import Action, Player
 
 Handle: TypeAlias = Any
 """The host's own object."""
@@ -29,6 +30,7 @@ class Usage(IntFlag):
     """`GPUBufferUsage`."""
 
     MAP_READ = 0x1
+    MAP_WRITE = 0x2
     COPY_SRC = 0x4
     COPY_DST = 0x8
     UNIFORM = 0x40
@@ -189,6 +191,9 @@ class Backend(Protocol):
 
     async def read(self, buffer: Handle, into: Array) -> None:
         """Fills an array of bytes from a `MAP_READ` buffer, after the work that writes it."""
+
+    def player(self, actions: Sequence[Action]) -> Player:
+        """Prepares actions for playing. What that costs is timed, so it should be the least."""
 
     def close(self) -> None: ...
 

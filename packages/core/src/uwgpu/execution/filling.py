@@ -69,10 +69,14 @@ async def _generate(
 
 
 class BufferFiller:
-    """Writes one buffer's contents, as often as it is asked to."""
+    """Writes one buffer's contents, as often as it is asked to.
 
-    def __init__(self, gpu: Gpu, buffer: Resource, handle: Handle) -> None:
+    With `host_only`, poison and zeros are written by the host, and not by a shader.
+    """
+
+    def __init__(self, gpu: Gpu, buffer: Resource, handle: Handle, host_only: bool = False) -> None:
         self._gpu, self._buffer, self._handle = gpu, buffer, handle
+        self._host_only = host_only
         self._launch: Launch | None = None
         self._written = b""
         self.parameters: Allocation | None = None
@@ -81,6 +85,8 @@ class BufferFiller:
         """Queues the write of a host array, or returns the dispatch that generates the words."""
         gpu, size, rows = self._gpu, self._buffer.nbytes, self._buffer.rows
         data = contents_before(self._buffer, poison)
+        if self._host_only and isinstance(data, Constant):
+            data = np.full(size // 4, data.parameters[0], np.uint32)
         if not isinstance(data, Generated):
             laid_out = _with_gaps(as_bytes(data, 0), rows) if rows else as_bytes(data, size)
             gpu.backend.write_buffer(self._handle, laid_out)

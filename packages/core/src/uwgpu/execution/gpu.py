@@ -48,8 +48,9 @@ class Gpu:
         self._last_tick: int | None = None
         self._tick_step = 0
 
-    async def buffer(self, size: int, usage: Usage) -> Allocation:
-        kind = (size, usage)
+    async def buffer(self, size: int, usage: Usage, host_only: bool = False) -> Allocation:
+        """With `host_only`, a buffer that the device has never written, and must not write."""
+        kind = (size, usage, host_only)
         if reused := self._reuse(kind, size):
             return reused
         return self._count(await self.backend.create_buffer(size, usage), size, kind)

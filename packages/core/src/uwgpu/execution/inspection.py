@@ -31,7 +31,9 @@ _UPLOADED = "return uploaded[i - given.first];"
 
 async def digests(loaded: LoadedProgram, resources: Sequence[Resource]) -> dict[Resource, Array]:
     """For each resource, a digest of each of its tiles. Padding does not count."""
-    found = {r: _digest_on_host(r, loaded.downloads[r]) for r in resources if r in loaded.downloads}
+    transfers = loaded.transfers
+    on_host = [resource for resource in resources if resource in transfers.downloaded]
+    found = {r: _digest_on_host(r, await transfers.received(r)) for r in on_host}
     if on_device := [resource for resource in resources if resource not in found]:
         found.update(zip(on_device, await _Inspection(loaded, False).run(on_device), strict=True))
     return found

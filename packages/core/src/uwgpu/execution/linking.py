@@ -22,6 +22,7 @@ from ..workload.steps import (
     Dispatch,
     Download,
     HostStep,
+    Stage,
     Step,
     Submit,
     Upload,
@@ -65,6 +66,8 @@ class Program:
         """The WGSL variable that each bound resource is first bound to."""
         self.written: set[Resource] = set()
         """Every resource that some step may write."""
+        self.written_by_device: set[Resource] = set()
+        """Those of them that a shader or a copy may write, and not only `writeBuffer`."""
         self.calls: dict[Dispatch, Call] = {}
         self.textures: dict[Texture, TextureUse] = {}
         """Every texture. Each of its mip levels is among the resources."""
@@ -110,7 +113,9 @@ class Program:
     @property
     def footprint(self) -> int:
         """Bytes on the device. Parameter blocks are too small to count."""
-        staged = [self.resource(s.source) for s in self.distinct_steps if isinstance(s, Download)]
+        staged = [
+            self.resource(s.source) for s in self.distinct_steps if isinstance(s, Download | Stage)
+        ]
         staged += [self.resource(s.target) for s in self.distinct_steps if isinstance(s, Upload)]
         return sum(r.nbytes for r in [*self.usage, *staged] if r.nbytes > 1024)
 
@@ -137,17 +142,22 @@ class Program:
                 self.calls[dispatch] = self._link(dispatch)
             case Copy(source, target):
                 self._transferred(source)
-                self.written.add(self._transferred(target))
+                self._note_write(self._transferred(target))
             case Clear(buffer):
-                self.written.add(self._use(self._buffers.get(buffer)))
+                self._note_write(self._use(self._buffers.get(buffer)))
             case Upload(buffer):
-                self.written.add(self._transferred(buffer))
-            case Download(buffer):
+                self._note_write(self._transferred(buffer), by_device=step.by != "queue")
+            case Download(buffer) | Stage(buffer):
                 self._transferred(buffer)
             case Submit() | Wait():
                 pass
             case _:
                 raise WorkloadError(f"{type(step).__name__} is not a step")
+
+    def _note_write(self, resource: Resource, by_device: bool = True) -> None:
+        self.written.add(resource)
+        if by_device:
+            self.written_by_device.add(resource)
 
     def _use(self, buffer: Buffer, usage: Usage = BASE_USAGE) -> Buffer:
         self.usage[buffer] = self.usage.get(buffer, BASE_USAGE) | usage
@@ -215,7 +225,7 @@ class Program:
         for resource in binding.resources:
             self.names.setdefault(resource, variable.name)
             if variable.writable:
-                self.written.add(resource)
+                self._note_write(resource)
         return binding
 
     def _use_texture(self, texture: Texture, name: str, type: TextureType) -> None:

@@ -2,27 +2,34 @@
 
 import dataclasses
 import random
-from collections.abc import Sequence
+from functools import partial
 from operator import methodcaller
-
-import numpy as np
 
 from ..backends.protocol import BoundRange, Handle
 from ..errors import DeviceError, WorkloadError
-from ..quantities import round_up
-from ..workload.generated import Array
+from ..workload.generated import Array, Generated
 from ..workload.resources import Resource
 from ..workload.source import in_authors_lines
-from ..workload.steps import Clear, Compile, Copy, Dispatch, Download, Step, Submit, Upload, Wait
+from ..workload.steps import (
+    Clear,
+    Copy,
+    Dispatch,
+    Download,
+    Stage,
+    Step,
+    Upload,
+)
 from ..workload.textures import MipLevel, Sampler, TextureView
 from .binding import Binding
 from .contents import Contents
-from .filling import POISONS, BufferFiller, as_bytes, fill_texture
+from .filling import POISONS, BufferFiller, fill_texture
 from .gpu import Allocation, Gpu
 from .linking import Program
+from .playback import Playback
 from .reading import Index, pick, read
 from .recording import Command, Launch
 from .textures import texture_descriptor, view_descriptor
+from .transfers import Transfers
 
 _SALT = "const SALT = 0u;"
 
@@ -43,8 +50,7 @@ class LoadedProgram:
         self._allocations: dict[Resource, Allocation] = {}
         self._fillers: dict[Resource, BufferFiller] = {}
         self._encoded: dict[Step, Command] = {}
-        self.downloads: dict[Resource, Array] = {}
-        """The host's copy of each buffer that a step downloads, as bytes."""
+        self.transfers = Transfers(gpu, program, self.handle)
 
     async def load(self) -> None:
         gpu = self.gpu
@@ -53,8 +59,10 @@ class LoadedProgram:
             self._allocations[texture] = await gpu.texture(texture_descriptor(texture, use), size)
         for resource, usage in self.program.usage.items():
             if not isinstance(resource, MipLevel):
-                self._allocations[resource] = await gpu.buffer(resource.nbytes, usage)
-                self._fillers[resource] = BufferFiller(gpu, resource, self.handle(resource))
+                host_only = self._is_for_the_host_alone(resource)
+                allocation = await gpu.buffer(resource.nbytes, usage, host_only)
+                self._allocations[resource] = allocation
+                self._fillers[resource] = BufferFiller(gpu, resource, allocation.handle, host_only)
         for step in self.program.distinct_steps:
             match step:
                 case Dispatch():
@@ -65,23 +73,38 @@ class LoadedProgram:
                     self._encoded[step] = methodcaller("copy", *ends, size)
                 case Clear(target):
                     self._encoded[step] = methodcaller("clear", self.handle(target))
-                case Download(source):
-                    # Made once, so that the timed part pays for no page faults.
-                    resource = self.program.resource(source)
-                    self.downloads[resource] = np.empty(resource.nbytes, np.uint8)
+                case Stage():
+                    self._encoded[step] = await self.transfers.add_stage(step)
+                case Download():
+                    await self.transfers.add_download(step)
+                case Upload():
+                    await self.transfers.add_upload(step)
         if not self.program.host_paced:
             self.commands = [self._encoded[step] for step in self.program.steps]
+        salted = partial(self._launch, salted=True)
+        self._playback = Playback(gpu, self.program, self._encoded, self.transfers, salted)
         await self._fill("input")
+
+    def _is_for_the_host_alone(self, resource: Resource) -> bool:
+        """Whether only uploads write a buffer, so that its poison must come from the host too.
+
+        Where memory is shared, Dawn's `writeBuffer` writes in place until the device has once
+        written the buffer. From then on it goes through a staging buffer, five times slower.
+        """
+        program = self.program
+        shares_memory = self.gpu.backend.platform.adapter_type != "discrete"
+        only_uploaded = resource in program.written and resource not in program.written_by_device
+        return shares_memory and only_uploaded and not isinstance(resource.data, Generated)
 
     def free(self) -> None:
         parameters = [filler.parameters for filler in self._fillers.values() if filler.parameters]
         self.gpu.release(*self._allocations.values(), *parameters)
         self._allocations, self._fillers = {}, {}
+        self.transfers.free()
 
     async def prepare(self, keep_scratch: bool = False) -> None:
         """Queues a clean start: poisons outputs, restores state and zeroes scratch."""
-        for downloaded in self.downloads.values():
-            downloaded.fill(self.poison)
+        self.transfers.poison(self.poison)
         if keep_scratch:
             await self._fill("output", "state")
         else:
@@ -96,47 +119,16 @@ class LoadedProgram:
 
     async def play(self, repeats: int) -> None:
         """Records and runs iterations step by step, and waits for the last."""
-        gpu = self.gpu
-        waiting: list[Command] = []
-        busy = False
-        for _ in range(repeats):
-            for step in self.program.steps:
-                if command := self._encoded.get(step):
-                    waiting.append(command)
-                else:
-                    busy = await self._host_step(step, waiting)
-                    waiting = []
-        if waiting or busy:
-            gpu.submit(waiting)
-            await gpu.backend.wait()
-
-    async def _host_step(self, step: Step, waiting: Sequence[Command]) -> bool:
-        """Submits what waits, and takes the step. Returns whether the device may still be busy."""
-        gpu = self.gpu
-        if isinstance(step, Download):
-            source = self.program.resource(step.source)
-            staging = await gpu.staging(source.nbytes)
-            copy = methodcaller("copy", self.handle(source), 0, staging.handle, 0, source.nbytes)
-            await gpu.fetch([*waiting, copy], staging, self.downloads[source])
-            return False
-        if waiting or isinstance(step, Submit):
-            gpu.submit(waiting)
-        if isinstance(step, Upload):
-            data = as_bytes(step.data, round_up(step.data.nbytes, 4))
-            gpu.backend.write_buffer(self.handle(step.target), data)
-            gpu.submit([])  # A queued write starts only with the next submit.
-        elif isinstance(step, Compile):
-            gpu.submit([await self._launch(step.dispatch, salted=True)])
-        elif isinstance(step, Wait):
-            await gpu.backend.wait()
-        return not isinstance(step, Wait)
+        self.transfers.expect_arrivals()
+        await self._playback.play(repeats)
 
     async def read(self, resource: Resource, index: Index | None = None) -> Array:
         """The elements at sorted flat indices, or all of them, flat."""
         if index is None:
             index = range(resource.count)
-        if resource in self.downloads:
-            data = self.downloads[resource][: resource.count * resource.dtype.itemsize]
+        if resource in self.transfers.downloaded:
+            received = await self.transfers.received(resource)
+            data = received[: resource.count * resource.dtype.itemsize]
             return pick(data.view(resource.dtype), index)
         return await read(self.gpu, resource, self.handle(resource), index)
 

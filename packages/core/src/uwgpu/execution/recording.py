@@ -29,6 +29,12 @@ def record(backend: Backend, commands: Sequence[Command], slot: int | None = Non
     With a `slot`, that timestamp marks the start and the next one the end.
     """
     encoder = backend.encoder()
+    encode(encoder, commands, slot)
+    return encoder.finish()
+
+
+def encode(encoder: Encoder, commands: Sequence[Command], slot: int | None = None) -> None:
+    """What `record` does, on an encoder that the caller opens and finishes."""
     runs = [(key, list(run)) for key, run in itertools.groupby(commands, _is_launch)]
     if slot is not None:
         # Only a pass can write a timestamp, so a copy at either end gets an empty one beside it.
@@ -42,17 +48,16 @@ def record(backend: Backend, commands: Sequence[Command], slot: int | None = Non
                 slot if number == 0 else None,
                 slot + 1 if slot is not None and number == len(runs) - 1 else None,
             )
-        _encode(encoder, run)
+        _encode_run(encoder, run)
         if is_pass:
             encoder.end_pass()
-    return encoder.finish()
 
 
 def _is_launch(command: Command) -> bool:
     return isinstance(command, Launch)
 
 
-def _encode(encoder: Encoder, commands: Sequence[Command]) -> None:
+def _encode_run(encoder: Encoder, commands: Sequence[Command]) -> None:
     current = None
     for command in commands:
         if not isinstance(command, Launch):

@@ -70,7 +70,7 @@ class Verifier:
 
     async def start(self) -> None:
         """Notes what the inputs hold, before anything can change them."""
-        produced = self._program.written.union(self._loaded.downloads)
+        produced = self._program.written.union(self._loaded.transfers.downloaded)
         if self._targets and produced.isdisjoint(self._targets):
             names = ", ".join(map(self._name, self._targets))
             raise WorkloadError(f"the check proves nothing: no step writes {names}")

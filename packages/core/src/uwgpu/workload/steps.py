@@ -66,10 +66,30 @@ class Clear:
 
 @dataclass(frozen=True, eq=False)
 class Upload:
-    """Writes a host array to the start of a buffer."""
+    """Writes a host array to the start of a buffer.
+
+    `by="queue"` uses `writeBuffer`. The other ways fill a mapped buffer and copy it: `"mapping"`
+    maps the same one each time, and `"creation"` makes a new one that is mapped at creation.
+    """
 
     target: Buffer
     data: Array
+    _: KW_ONLY
+    by: str = "queue"
+
+    def __post_init__(self) -> None:
+        if self.by not in ("queue", "mapping", "creation"):
+            raise WorkloadError(f"an Upload goes by queue, mapping or creation, not {self.by!r}")
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """The device's part of a `Download`: the copy to a buffer that the host can map.
+
+    It is timed as a `Copy` is. Checks then see what arrived, which is read untimed.
+    """
+
+    source: Buffer
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +123,7 @@ class Compile:
 HostStep: TypeAlias = Upload | Download | Submit | Wait | Compile
 """A workload with one of these is timed by the wall clock, recording included."""
 
-Step: TypeAlias = Dispatch | Copy | Clear | HostStep
+Step: TypeAlias = Dispatch | Copy | Clear | Stage | HostStep
 
 
 def fold(workgroups: int) -> tuple[int, int]:

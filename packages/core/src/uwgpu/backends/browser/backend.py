@@ -5,6 +5,7 @@ the answer while it waits anyway, so that no other call costs a round trip.
 """
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -19,15 +20,17 @@ from ...capabilities import MatrixUnits
 from ...errors import DeviceError, DeviceLost, OutOfMemory
 from ...workload.generated import Array
 from .. import depth
+from ..actions import Action, Player
 from ..protocol import (
     TIMESTAMP_SLOTS,
     Descriptor,
     Handle,
     Kernel,
-    Region,
     Usage,
     bind_group_entries,
 )
+from .encoder import BrowserEncoder
+from .replay import Tape
 
 _MAP_READ = 0x1
 _EAGER_SECONDS = 0.003
@@ -63,69 +66,6 @@ def _with_line(message: Any, wgsl: str) -> str:
     if not 0 < number <= len(lines) or lines[number - 1].strip() in text:
         return text
     return f"WGSL line {number}: {text}\n{number} | {lines[number - 1].strip()}"
-
-
-def _texel_copy(region: Region, buffer: Handle, offset: int, pitch: int) -> tuple[Any, Any, Any]:
-    """The two ends and the size of a copy."""
-    in_texture = {"texture": region.texture, "mipLevel": region.mip, "origin": region.origin}
-    layout = {"offset": offset, "bytesPerRow": pitch, "rowsPerImage": region.size[1]}
-    return to_js(in_texture), to_js({"buffer": buffer, **layout}), to_js(region.size)
-
-
-class _Encoder:
-    """A look-up on a JavaScript object costs more than a call, so a pass's methods are kept."""
-
-    def __init__(self, device: Any, queries: Any) -> None:
-        self._encoder, self._queries = device.createCommandEncoder(), queries
-
-    def begin_pass(self, begin_slot: int | None, end_slot: int | None) -> None:
-        slots = {"beginningOfPassWriteIndex": begin_slot, "endOfPassWriteIndex": end_slot}
-        if writes := {name: slot for name, slot in slots.items() if slot is not None}:
-            timed = to_js({"timestampWrites": {"querySet": self._queries, **writes}})
-            self._pass = self._encoder.beginComputePass(timed)
-        else:
-            self._pass = self._encoder.beginComputePass()
-        self._set_pipeline = self._pass.setPipeline
-        self._set_group = self._pass.setBindGroup
-        self._dispatch = self._pass.dispatchWorkgroups
-
-    def set_pipeline(self, pipeline: Handle) -> None:
-        self._set_pipeline(pipeline[0])
-
-    def set_group(self, index: int, group: Handle) -> None:
-        self._set_group(index, group)
-
-    def set_immediates(self, data: Handle) -> None:
-        self._pass.setImmediates(0, data)
-
-    def dispatch(self, x: int, y: int, z: int) -> None:
-        self._dispatch(x, y, z)
-
-    def dispatch_indirect(self, buffer: Handle, offset: int) -> None:
-        self._pass.dispatchWorkgroupsIndirect(buffer, offset)
-
-    def end_pass(self) -> None:
-        self._pass.end()
-
-    def copy(self, source: Handle, start: int, target: Handle, offset: int, size: int) -> None:
-        self._encoder.copyBufferToBuffer(source, start, target, offset, size)
-
-    def copy_from_texture(self, source: Region, buffer: Handle, offset: int, pitch: int) -> None:
-        in_texture, in_buffer, size = _texel_copy(source, buffer, offset, pitch)
-        self._encoder.copyTextureToBuffer(in_texture, in_buffer, size)
-
-    def copy_to_texture(self, target: Region, buffer: Handle, offset: int, pitch: int) -> None:
-        in_texture, in_buffer, size = _texel_copy(target, buffer, offset, pitch)
-        self._encoder.copyBufferToTexture(in_buffer, in_texture, size)
-
-    def clear(self, buffer: Handle) -> None:
-        self._encoder.clearBuffer(buffer)
-
-    def resolve_timestamps(self, count: int, target: Handle) -> None:
-        self._encoder.resolveQuerySet(self._queries, 0, count, target, 0)
-
-    def finish(self) -> Handle:
-        return self._encoder.finish()
 
 
 class BrowserBackend:
@@ -174,7 +114,7 @@ class BrowserBackend:
             raise refusal
         raise DeviceLost(f"the device was lost: {refusal}")
 
-    async def _complete(self, promise: Any) -> None:
+    async def _complete(self, promise: Any, eager_seconds: float = _EAGER_SECONDS) -> None:
         """Waits for something that needs the GPU to finish.
 
         Firefox looks for finished work every 100 ms, and at each submit: empty ones hurry it.
@@ -184,7 +124,7 @@ class BrowserBackend:
             return
         settled, awake = asyncio.ensure_future(self._settle(promise)), asyncio.Event()
         settled.add_done_callback(lambda _: awake.set())
-        deadline = time.perf_counter() + _EAGER_SECONDS
+        deadline = time.perf_counter() + eager_seconds
         try:
             while not settled.done():
                 self._submit(js.Array.new())
@@ -249,6 +189,37 @@ class BrowserBackend:
         self.submit(encoder.finish())
 
     async def compile(self, kernel: Kernel) -> Handle:
+        module, layouts, promise = self._start_compiling(kernel)
+        try:
+            pipeline = await self._settle(promise)
+        except (DeviceLost, OutOfMemory):
+            raise
+        except DeviceError as refusal:
+            messages = (await module.getCompilationInfo()).messages
+            errors = [_with_line(m, kernel.wgsl) for m in messages if m.type == "error"]
+            raise DeviceError("\n".join(errors) or str(refusal)) from None
+        return pipeline, layouts
+
+    async def compile_together(self, kernels: Sequence[Kernel]) -> Mapping[Kernel, Handle]:
+        """A browser spreads the pipelines that are under way over its own threads."""
+        started = {}
+        self._push("validation")  # Keeps the errors of these from being blamed on the next call.
+        try:
+            for kernel in kernels:
+                with suppress(JsException):
+                    started[kernel] = self._start_compiling(kernel)
+        finally:
+            scope = self._pop()
+        promises = [promise for _, _, promise in started.values()]
+        _, *pipelines = await asyncio.gather(scope, *promises, return_exceptions=True)
+        return {
+            kernel: (pipeline, layouts)
+            for (kernel, (_, layouts, _)), pipeline in zip(started.items(), pipelines, strict=True)
+            if not isinstance(pipeline, BaseException)
+        }
+
+    def _start_compiling(self, kernel: Kernel) -> tuple[Any, list[Any], Any]:
+        """The shader module, the bind group layouts, and the promise of the pipeline."""
         device = self._device
         module = device.createShaderModule(to_js({"code": kernel.wgsl}))
         layouts = []
@@ -259,17 +230,8 @@ class BrowserBackend:
         layout = device.createPipelineLayout(
             to_js({"bindGroupLayouts": layouts, "immediateSize": kernel.immediate_size})
         )
-        try:
-            pipeline = await self._settle(
-                device.createComputePipelineAsync(to_js({"layout": layout, "compute": stage}))
-            )
-        except (DeviceLost, OutOfMemory):
-            raise
-        except DeviceError as refusal:
-            messages = (await module.getCompilationInfo()).messages
-            errors = [_with_line(m, kernel.wgsl) for m in messages if m.type == "error"]
-            raise DeviceError("\n".join(errors) or str(refusal)) from None
-        return pipeline, layouts
+        descriptor = to_js({"layout": layout, "compute": stage})
+        return module, layouts, device.createComputePipelineAsync(descriptor)
 
     def bind(
         self, pipeline: Handle, index: int, entries: Mapping[int, tuple[str, Handle]]
@@ -277,8 +239,8 @@ class BrowserBackend:
         bound = bind_group_entries(entries)
         return self._device.createBindGroup(to_js({"layout": pipeline[1][index], "entries": bound}))
 
-    def encoder(self) -> _Encoder:
-        return _Encoder(self._device, self._queries)
+    def encoder(self) -> BrowserEncoder:
+        return BrowserEncoder(self._device.createCommandEncoder(), self._queries)
 
     def submit(self, commands: Handle) -> None:
         self._submit(to_js([commands]))
@@ -294,6 +256,16 @@ class BrowserBackend:
             raise _translate(error) from None
         finally:
             buffer.unmap()
+
+    def player(self, actions: Sequence[Action]) -> Player:
+        tape = Tape(actions)
+
+        async def play(repeats: int) -> None:
+            with tape.playing(self._device, repeats) as promise:
+                # A tape holds many waits, and each may be a short one.
+                await self._complete(promise, eager_seconds=math.inf)
+
+        return play
 
     def close(self) -> None:
         self._device.removeEventListener("uncapturederror", self._listener)

@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import wgpu
@@ -25,10 +26,12 @@ from ...errors import NoAdapter
 from ...options import Options
 from ...workload.generated import Array
 from .. import depth
+from ..actions import Action, Player
 from ..choosing import choose_adapter
 from ..protocol import TIMESTAMP_SLOTS, Descriptor, Handle, Kernel, Usage, bind_group_entries
 from . import calls, features
 from .calls import call
+from .playing import play
 from .shaders import for_naga
 
 _TYPES: dict[str, AdapterType] = {
@@ -237,6 +240,9 @@ class NativeBackend:
 
     async def read(self, buffer: Handle, into: Array) -> None:
         calls.read(self._device, buffer, into)
+
+    def player(self, actions: Sequence[Action]) -> Player:
+        return partial(play, self._device, actions)
 
     def close(self) -> None:
         self._device.destroy()

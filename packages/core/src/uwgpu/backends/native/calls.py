@@ -74,17 +74,33 @@ def _store_status(status: int, _message: Any, done: Any, _unused: Any) -> None:
 _on_mapped = ffi.callback("void(WGPUMapAsyncStatus, WGPUStringView, void *, void *)", _store_status)
 
 
-def read(device: Any, buffer: Any, into: Array) -> None:
+def _map(device: Any, buffer: Any, access: int, size: int) -> None:
     """wgpu-py's `map_sync` hands the wait to a thread, which costs more than the wait itself."""
-    done, raw, size = ffi.new("WGPUMapAsyncStatus *"), buffer._internal, into.nbytes
+    done = ffi.new("WGPUMapAsyncStatus *")
     mode = lib.WGPUCallbackMode_AllowProcessEvents
     callback = {"mode": mode, "callback": _on_mapped, "userdata1": done}
-    call(_api.libf.wgpuBufferMapAsync, raw, lib.WGPUMapMode_Read, 0, size, callback)
+    call(_api.libf.wgpuBufferMapAsync, buffer._internal, access, 0, size, callback)
     while not done[0]:
         wait(device)
     if done[0] != lib.WGPUMapAsyncStatus_Success:
-        raise DeviceLost("the device was lost: a buffer could not be read back")
+        raise DeviceLost("the device was lost: a buffer could not be mapped")
+
+
+def read(device: Any, buffer: Any, into: Array) -> None:
+    raw, size = buffer._internal, into.nbytes
+    _map(device, buffer, lib.WGPUMapMode_Read, size)
     ffi.memmove(into, lib.wgpuBufferGetConstMappedRange(raw, 0, size), size)
+    call(_api.libf.wgpuBufferUnmap, raw)
+
+
+def write_mapped(device: Any, buffer: Any, data: Array) -> None:
+    _map(device, buffer, lib.WGPUMapMode_Write, data.nbytes)
+    fill_and_unmap(buffer, data)
+
+
+def fill_and_unmap(buffer: Any, data: Array) -> None:
+    raw, size = buffer._internal, data.nbytes
+    ffi.memmove(lib.wgpuBufferGetMappedRange(raw, 0, size), data, size)
     call(_api.libf.wgpuBufferUnmap, raw)
 
 

@@ -4,6 +4,7 @@ import { readFileSync, readSync, writeSync } from "node:fs";
 import { join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { isMainThread, parentPort, Worker } from "node:worker_threads";
+import "../web_build/client/replay.mjs";
 
 // Nothing is buffered, so what was said before an abort arrives. A full pipe is tried again.
 function say(message) {

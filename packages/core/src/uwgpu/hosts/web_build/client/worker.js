@@ -1,5 +1,6 @@
 // Loads Pyodide and the harness, then passes the page's calls to Python.
 import config from "./config.js";
+import "./replay.mjs";
 
 const library = (name) => new URL(config.libraries.pyodide + name, import.meta.url).href;
 
