@@ -137,7 +137,9 @@ class NewRun:
             points,
             run.model_dump_json(include=set(UPLOADED_RUN_FIELDS)),
             [
-                _RESULTS.dump_json(run.results[first : first + PART_RESULTS]).decode()
+                _RESULTS.dump_json(
+                    run.results[first : first + PART_RESULTS], exclude_none=True
+                ).decode()
                 for first in range(0, len(run.results), PART_RESULTS)
             ],
         )

@@ -11,9 +11,12 @@ def literal(text: object) -> str:
 
 
 def from_json(argument: str, columns: object) -> str:
-    """A table from an argument that holds a JSON array of objects: the quickest way in."""
+    """A table from an argument that holds a JSON array of objects: the quickest way in.
+
+    A key that an object lacks is null.
+    """
     # Through `unnest`, or the planner would parse the text as a constant, several times slower.
-    rows = f"unnest(from_json_strict(text, {literal(json.dumps([columns]))}), max_depth := 2)"
+    rows = f"unnest(from_json(text, {literal(json.dumps([columns]))}), max_depth := 2)"
     return f"(SELECT {rows} FROM (SELECT unnest([{argument}]) AS text))"
 
 
