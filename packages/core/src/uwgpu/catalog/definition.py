@@ -11,7 +11,14 @@ from typing import Any, TypeAlias
 from uwgpu_api_types import BenchmarkInfo, Plot, Unit, Value
 from uwgpu_api_types.base import KEY_PATTERN, NAME_PATTERN, UNIT_PATTERN
 
-from ..capabilities import FEATURES, PACKED_DOT_PRODUCT, Capabilities, require_features
+from ..capabilities import (
+    EXAMPLE_MATRIX_UNITS,
+    FEATURES,
+    PACKED_DOT_PRODUCT,
+    SUBGROUP_MATRIX,
+    Capabilities,
+    require_features,
+)
 from ..errors import UsageError, WorkloadError, unknown
 from ..quantities import USUAL_RATES
 from ..workload.steps import Compile, Dispatch
@@ -132,7 +139,8 @@ class Benchmark:
 
     def wgsl(self, params: Mapping[str, Value] | None = None) -> list[str]:
         """The distinct shaders of a point, on a device with every feature and default limits."""
-        device = Capabilities(frozenset({*FEATURES, PACKED_DOT_PRODUCT, *self.features}))
+        features = frozenset({*FEATURES, PACKED_DOT_PRODUCT, SUBGROUP_MATRIX, *self.features})
+        device = Capabilities(features, matrix_units=EXAMPLE_MATRIX_UNITS)
         steps = self.build(device, self.smallest({**self.defaults, **(params or {})}))[0].step_list
         dispatches = [step.dispatch if isinstance(step, Compile) else step for step in steps]
         return list(dict.fromkeys(d.wgsl for d in dispatches if isinstance(d, Dispatch)))

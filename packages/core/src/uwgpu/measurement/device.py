@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from uwgpu_api_types import Value
 
-from ..backends.protocol import Backend, ParallelCompiler
+from ..backends.protocol import Backend, MayHaveMatrixUnits, ParallelCompiler
 from ..capabilities import Capabilities
 from ..catalog.definition import Benchmark
 from ..catalog.selection import Point
@@ -39,6 +39,7 @@ class MeasuringDevice:
             platform.adapter_type,
             budget,
             options.quick,
+            backend.matrix_units if isinstance(backend, MayHaveMatrixUnits) else None,
         )
         # Phones and laptops' own GPUs are left to stay cool, and software has no such clock.
         paced = (

@@ -14,7 +14,7 @@ from .finals import hold_finals
 from .importance import importance
 from .problems import Problem
 from .runner import Runner
-from .search import Search
+from .search import Search, batch_size
 from .space import Config, Space
 from .study import Record, Study, search_key
 
@@ -23,11 +23,6 @@ _SIZING_ATTEMPTS = 20
 """Configurations that may fail to run before `auto` settles for its smallest sizes."""
 _POLL_SECONDS, _PATIENCE_SECONDS = 0.2, 60
 """While the last trials are other machines', they are waited for."""
-
-
-def batch_size(done: int) -> int:
-    """Small batches learn soonest. Large ones compile side by side, and spare the model work."""
-    return 1 if not done else min(max(done // 8, 4), 32)
 
 
 def require_model(space: Space, effort: Effort) -> None:

@@ -18,6 +18,11 @@ _LEADERS = 8
 _NEIGHBOURS, _STRANGERS = 600, 200
 
 
+def batch_size(done: int) -> int:
+    """Small batches learn soonest. Large ones compile side by side, and spare the model work."""
+    return 1 if not done else min(max(done // 8, 4), 32)
+
+
 class Search:
     """Bayesian optimisation: a model of the trials so far picks the most promising candidates.
 
