@@ -6,7 +6,6 @@ whether anything in it changed, or a suspect: a word that an iteration left as i
 
 import functools
 from collections.abc import Iterator, Sequence
-from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from ..workload.generated import Array, Generated
 from ..workload.resources import Data, Part, Resource
 from ..workload.steps import fold
 from ..workload.textures import MipLevel
+from .encoding import encoder_call
 from .filling import as_bytes, contents_before
 from .gpu import Allocation
 from .loaded import LoadedProgram
@@ -125,7 +125,7 @@ class _Inspection:
             for resource, slot in zip(resources, starts, strict=True):
                 await self._look_at(resource, findings, slot)
             staging = await self._gpu.staging(found.nbytes)
-            copy = methodcaller("copy", findings.handle, 0, staging.handle, 0, found.nbytes)
+            copy = encoder_call("copy", findings.handle, 0, staging.handle, 0, found.nbytes)
             await self._gpu.fetch([copy], staging, found.view(np.uint8))
         return np.split(found, starts[1:])
 

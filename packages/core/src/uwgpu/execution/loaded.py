@@ -3,7 +3,6 @@
 import dataclasses
 import random
 from functools import partial
-from operator import methodcaller
 
 from ..backends.protocol import BoundRange, Handle
 from ..errors import DeviceError, WorkloadError
@@ -22,6 +21,7 @@ from ..workload.steps import (
 from ..workload.textures import MipLevel, Sampler, TextureView
 from .binding import Binding
 from .contents import Contents
+from .encoding import encoder_call
 from .filling import POISONS, BufferFiller, fill_texture
 from .gpu import Allocation, Gpu
 from .linking import Program
@@ -70,9 +70,9 @@ class LoadedProgram:
                 case Copy(source, target):
                     ends = self.handle(source), 0, self.handle(target), 0
                     size = self.program.resource(source).nbytes
-                    self._encoded[step] = methodcaller("copy", *ends, size)
+                    self._encoded[step] = encoder_call("copy", *ends, size)
                 case Clear(target):
-                    self._encoded[step] = methodcaller("clear", self.handle(target))
+                    self._encoded[step] = encoder_call("clear", self.handle(target))
                 case Stage():
                     self._encoded[step] = await self.transfers.add_stage(step)
                 case Download():

@@ -1,7 +1,6 @@
 """Reads chosen elements of a resource back, with few copies and one wait."""
 
 from collections.abc import Sequence
-from operator import methodcaller
 from typing import TypeAlias
 
 import numpy as np
@@ -10,6 +9,7 @@ from ..backends.protocol import Handle
 from ..workload.generated import Array
 from ..workload.resources import Resource, Rows
 from ..workload.textures import MipLevel
+from .encoding import encoder_call
 from .gpu import Gpu
 from .recording import Command
 from .textures import copy_rows
@@ -78,7 +78,7 @@ async def _read_rows(
         else:
             length = min(count * pitch, resource.nbytes - first * pitch)
             commands.append(
-                methodcaller("copy", handle, first * pitch, staging.handle, offset, length)
+                encoder_call("copy", handle, first * pitch, staging.handle, offset, length)
             )
         offset += count * pitch
     data = np.empty(size, np.uint8)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from operator import methodcaller
 
 from ..backends.protocol import Descriptor, Handle, Region, TextureUsage
 from ..quantities import MiB
 from ..workload.formats import DRAWN_FORMATS, is_depth_or_stencil
 from ..workload.textures import MipLevel, Texture, TextureView
+from .encoding import encoder_call
 from .recording import Command
 
 BAND_BYTES = 16 * MiB
@@ -80,6 +80,6 @@ def copy_rows(
         slices = (rows.stop - row) // height if height == level.height else 1
         region = Region(texture, level.mip, (0, y, z), (level.width, height, slices))
         start = offset + (row - rows.start) * pitch
-        commands.append(methodcaller(method, region, buffer, start, pitch))
+        commands.append(encoder_call(method, region, buffer, start, pitch))
         row += height * slices
     return commands

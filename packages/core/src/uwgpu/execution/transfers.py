@@ -1,7 +1,6 @@
 """The host's side of a program's transfers: the staging buffers, and what has arrived."""
 
 from collections.abc import Callable, Collection
-from operator import methodcaller
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from ..quantities import round_up
 from ..workload.generated import Array
 from ..workload.resources import Resource
 from ..workload.steps import Download, Stage, Step, Upload
+from .encoding import encoder_call
 from .filling import as_bytes
 from .gpu import Allocation, Gpu
 from .linking import Program
@@ -52,7 +52,7 @@ class Transfers:
         else:
             staging = await self._gpu.buffer(data.nbytes, Usage.MAP_WRITE | Usage.COPY_SRC)
             self._allocations.append(staging)
-            copy = methodcaller("copy", staging.handle, 0, target, 0, data.nbytes)
+            copy = encoder_call("copy", staging.handle, 0, target, 0, data.nbytes)
             self.parts[step] = [WriteMapped(staging.handle, data), copy]
 
     async def add_download(self, step: Download) -> None:
@@ -71,7 +71,7 @@ class Transfers:
             self._allocations.append(allocation)
             self._arrivals[source] = _Arrival(allocation.handle, np.empty(source.nbytes, np.uint8))
         staging = self._arrivals[source].staging
-        return methodcaller("copy", self._handle(source), 0, staging, 0, source.nbytes)
+        return encoder_call("copy", self._handle(source), 0, staging, 0, source.nbytes)
 
     def poison(self, byte: int) -> None:
         """Spoils what earlier iterations delivered."""
