@@ -15,11 +15,12 @@ from .sequences import OPERATIONS, Increments, Records, identity
 
 wgsl = uwgpu.Shaders(__file__)
 
-LOADS = 11
-"""vec4 that a thread holds in registers. An odd number keeps a walk off one memory bank."""
+LOADS = 13
+"""vec4 that a thread holds in registers. An odd number keeps a walk off one memory bank, and
+with more, a Hopper card's registers hold only two workgroups of 256 in the place of three."""
 POLLS = 64
 """Looks at an earlier tile's sum before a workgroup gives up and adds that tile up itself."""
-LEADS = (48, 0)
+LEADS = (32, 0)
 """How many tiles ahead `fast` sums. A lead is a gain only where the cache holds that many."""
 
 KINDS = ("exclusive", "inclusive")

@@ -33,7 +33,6 @@ fn scan_fine(thread: u32) -> T {
     workgroupBarrier();
     var sum = IDENTITY;
     #for k in range(loads)
-    let before${k} = sum;
     sum = combine(sum, fine[thread * ${loads}u + ${k}u]);
     #end
     middle[thread / ${rake}u][thread % ${rake}u] = sum;
@@ -53,8 +52,11 @@ fn scan_fine(thread: u32) -> T {
     offset = combine(offset, select(IDENTITY, total, thread / ${rake}u == ${i}u));
     total = combine(total, coarse[${i}]);
     #end
+    // Reading these again spares the registers that would have kept them.
     #for k in range(loads)
-    fine[thread * ${loads}u + ${k}u] = combine(offset, before${k});
+    let next${k} = fine[thread * ${loads}u + ${k}u];
+    fine[thread * ${loads}u + ${k}u] = offset;
+    offset = combine(offset, next${k});
     #end
     workgroupBarrier();
     return total;
