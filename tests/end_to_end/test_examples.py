@@ -36,7 +36,8 @@ def test_each_examples_check_sees_a_broken_kernel(adapter, tmp_path):
     replace(copy / "transpose" / "tiled.wgsl", "group.yx", "group.xy")
     replace(copy / "engine" / "particles.wgsl", "particle.life -= frame.dt;", "")
     replace(copy / "plugin" / "uwgpu_popcount" / "popcount.wgsl", "countOneBits", "firstLeadingBit")
-    found = results(*copy.rglob("*.py"), "-p", "n=77", "--quick", "--adapter", adapter, status=1)
+    files = [file for file in copy.rglob("*.py") if "features" not in file.parts]
+    found = results(*files, "-p", "n=77", "--quick", "--adapter", adapter, status=1)
     assert [r["status"] for r in found] == ["wrong"] * 4
 
 

@@ -1,5 +1,6 @@
 """`uwgpu.time_kernel`: times and checks one dispatch, with no benchmark to write."""
 
+import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -42,13 +43,14 @@ def time_kernel(
 ) -> Result:
     """Times one dispatch, and checks it. The caller's arrays are never changed.
 
-    `expected` is the array that the shader's one writable buffer must hold afterwards, or a
+    `expected` is the array that the shader's one writable buffer or texture must hold afterwards, or a
     function that judges it; for several buffers, a mapping with the keys of `bindings`. A binding
     that has only an expected array is made as an output of that shape.
     Raises `Mismatch` for a wrong output, `Skip` beyond a limit, and `UwgpuError` for the rest.
     """
-    module = parse(wgsl)
-    variables = module.entry_point(entry, constants or {}).variables
+    unbound = Dispatch(wgsl, {}, grid, entry=entry, constants=constants or {})
+    module = parse(unbound.wgsl)
+    variables = module.entry_point(entry, unbound.constants).variables
     writable: dict[object, Variable] = {v.address: v for v in variables if v.writable}
     bound = by_address(bindings, module)
     if expected is not None and not isinstance(expected, Mapping):
@@ -68,7 +70,7 @@ def time_kernel(
                 raise UsageError(f"`expected` has {key!r}, which the shader does not write")
             bound[key] = _output_for(writable[key], np.asarray(wanted))
         checks.append(Expect(bound[key], wanted, rtol=rtol, atol=atol))
-    dispatch = Dispatch(wgsl, bound, grid, entry=entry, constants=constants or {})
+    dispatch = dataclasses.replace(unbound, bindings=bound)
     kernel = Benchmark(lambda _: Workload(dispatch, amount, checks), "kernel", unit, {})
     result = run(kernel, **options).results[0]
     if result.value is None:

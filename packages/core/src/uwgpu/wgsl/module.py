@@ -5,16 +5,17 @@ import math
 import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from ..capabilities import feature_for
 from ..errors import WorkloadError
-from .evaluation import Evaluator
-from .parser import Parser
 from .syntax import Declaration, Function, Name
 from .types import Layout, TextureType, Type
+
+if TYPE_CHECKING:
+    from .evaluation import Evaluator
 
 Address: TypeAlias = tuple[int, int]
 """A binding's group and number."""
@@ -55,10 +56,15 @@ class Module:
     """One parsed shader. Get it from `parse`, which keeps the recent ones."""
 
     def __init__(self, text: str) -> None:
+        # Imported here, so that commands that link no shader start sooner.
+        from .evaluation import Evaluator
+        from .parser import Parser
+
         parser = Parser(text)
-        self.text, self.directives, self.globals = text, parser.directives, parser.globals
+        self.directives, self.globals = parser.directives, parser.globals
         self._functions = {g.name: g for g in self.globals.values() if isinstance(g, Function)}
-        self._evaluator = Evaluator(text, self.globals, {})
+        self._evaluator_for = functools.partial(Evaluator, text, self.globals)
+        self._evaluator = self._evaluator_for({})
         self._entry_points: dict[object, EntryPoint] = {}
         self.addresses: dict[str, Address] = {}
         """Where each variable that is a binding is bound."""
@@ -75,7 +81,7 @@ class Module:
         asked = (feature_for(d.keyword, name) for d in self.directives for name in d.names)
         return {feature for feature in asked if feature}
 
-    @property
+    @functools.cached_property
     def members_named(self) -> set[str]:
         """Every name that follows a `.` in a function."""
         return {name for function in self._functions.values() for name in function.members}
@@ -114,7 +120,7 @@ class Module:
     def _resolve(self, function: Function, constants: Constants) -> EntryPoint:
         keys = self._override_keys()
         values = _by_name(constants, keys)
-        evaluator = Evaluator(self.text, self.globals, values)
+        evaluator = self._evaluator_for(values)
         for declared in self._declared("override"):
             if declared.name in values:
                 with evaluator.within(declared):
@@ -151,7 +157,7 @@ class Module:
             waiting += [self._functions[name] for name in new if name in self._functions]
         return reached
 
-    def _variable(self, declared: Declaration, evaluator: Evaluator) -> Variable:
+    def _variable(self, declared: Declaration, evaluator: "Evaluator") -> Variable:
         space, address = _space(declared), self.addresses.get(declared.name)
         with evaluator.within(declared):
             type = evaluator.type(declared.type)

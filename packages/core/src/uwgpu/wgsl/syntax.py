@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Literal:
     text: str
 
 
-@dataclass(slots=True)
+@dataclass
 class Name:
     """An identifier with its template list, if it has one. Types are written this way too."""
 
@@ -18,26 +18,26 @@ class Name:
     template: Sequence["Expression"] = ()
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Call:
     callee: Name
     arguments: Sequence["Expression"]
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Unary:
     operator: str
     operand: "Expression"
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Binary:
     operator: str
     left: "Expression"
     right: "Expression"
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Access:
     """`base[index]`, or `base.member` where `key` is the member's name."""
 
@@ -49,7 +49,7 @@ Expression: TypeAlias = Literal | Name | Call | Unary | Binary | Access
 Attributes: TypeAlias = Mapping[str, Sequence[Expression]]
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Declaration:
     """A `var`, `const`, `override` or `alias`, a struct's member, or a function's parameter."""
 
@@ -63,14 +63,14 @@ class Declaration:
     """The address space and access mode of a `var`."""
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Struct:
     name: str
     offset: int
     members: Sequence[Declaration]
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Function:
     name: str
     offset: int
@@ -86,7 +86,7 @@ class Function:
     """The names that follow a `.` in the body."""
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Directive:
     """An `enable` or `requires`, which spans the text from `offset` up to `end`."""
 

@@ -1,0 +1,5 @@
+#ifdef VEC4
+#define ELEMENT vec4f
+#else
+#define ELEMENT f32
+#endif
