@@ -36,13 +36,25 @@ def largest(benchmark):
     raise AssertionError(f"{benchmark.name} fits at no size")
 
 
+def reference(check, program):
+    """The expected values at places from the start to the end of the output."""
+    if not callable(check.expected):
+        return np.ravel(check.expected)
+    if check.at is not None:
+        places = np.asarray(check.at[:: max(len(check.at) // 4096, 1)])
+    elif check.sample:
+        places = check.sample(0)
+    else:
+        places = uwgpu.spread(program.resource(check.target).count, 16, 64)
+    return np.ravel(check.expected(Contents(program, 0), np.unique(places).astype(np.int64)))
+
+
 def references(benchmark):
     """For each check, the sums of eight parts of its reference, and of their magnitudes."""
     program = largest(benchmark)
     for check in program.checks:
         if isinstance(check, uwgpu.Expect):
-            count = program.resource(check.target).count
-            values = check.reference(Contents(program, 0), check.indices(count), count)
+            values = reference(check, program)
             for part in np.array_split(values, 8):
                 yield float(part.sum(dtype="f8")), float(np.abs(part).sum(dtype="f8"))
 
