@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import uwgpu
+from support import machine
 from support.kernels import HOSTS, failures, measure, measure_one
 from uwgpu import Dispatch, Expect, Output, Random, Sampler, Texture, Workload
 from uwgpu.execution import textures
@@ -214,6 +215,13 @@ def test_mips_views_cubes_and_samplers(host):
     results = measure({**samplings(), "chain": mip_chain(), "short": mip_chain(2)}, host)
     assert results.pop("short").reason == "unwritten"
     assert failures(results) == {}
+
+
+def test_what_opengl_would_get_wrong_is_skipped():
+    workloads = {**samplings(), "chain": mip_chain(), "plain": copying("rgba8unorm")}
+    results = measure(workloads, adapter=machine.adapter_index("opengl"))
+    assert results.pop("plain").status == "ok"
+    assert {result.status for result in results.values()} == {"skipped"}
 
 
 def test_time_kernel_makes_a_texture_for_an_expected_array(adapter):

@@ -43,8 +43,8 @@ def time_kernel(
 ) -> Result:
     """Times one dispatch, and checks it. The caller's arrays are never changed.
 
-    `expected` is the array that the shader's one writable buffer or texture must hold afterwards, or a
-    function that judges it; for several buffers, a mapping with the keys of `bindings`. A binding
+    `expected` is the array that the shader's one writable buffer or texture must hold afterwards,
+    or a function that judges it; for several, a mapping with the keys of `bindings`. A binding
     that has only an expected array is made as an output of that shape.
     Raises `Mismatch` for a wrong output, `Skip` beyond a limit, and `UwgpuError` for the rest.
     """

@@ -22,7 +22,7 @@ from uwgpu_api_types.base import MAX_LABEL
 from uwgpu_api_types.platforms import device_class_of
 
 from ...capabilities import DEFAULT_LIMITS, FEATURES
-from ...errors import NoAdapter
+from ...errors import NoAdapter, Skip
 from ...options import Options
 from ...workload.generated import Array
 from .. import depth
@@ -155,10 +155,20 @@ class NativeBackend:
         return call(self._device.create_buffer, size=size, usage=int(usage))
 
     async def create_texture(self, descriptor: Descriptor) -> Handle:
+        is_plain = descriptor["size"][2] == descriptor["mipLevelCount"] == 1
+        self._require_on_opengl(is_plain and descriptor["dimension"] == "2d")
         return call(self._device.create_texture, **_in_snake_case(descriptor))
 
     def create_view(self, texture: Handle, descriptor: Descriptor) -> Handle:
+        self._require_on_opengl(descriptor["dimension"] == "2d")
         return call(texture.create_view, **_in_snake_case(descriptor))
+
+    def _require_on_opengl(self, is_plain_2d: bool) -> None:
+        """There wgpu binds other textures wrongly with no error, and the kernel would be blamed."""
+        if self.platform.backend == "OpenGL" and not is_plain_2d:
+            raise Skip(
+                "wgpu's OpenGL backend runs only 2-D textures of one layer and mip", "feature"
+            )
 
     def create_sampler(self, descriptor: Descriptor) -> Handle:
         return call(self._device.create_sampler, **_in_snake_case(descriptor))
