@@ -10,6 +10,7 @@ declare(
     Group("compute", "Compute", "Arithmetic peaks, from f32 to int8"),
     Group("algorithms", "Algorithms", "Matmul, convolution, reduction, scan, sort and histogram"),
     Group("ml", "ML", "The kernels of language-model inference"),
+    Group("matrix", "Matrix units", "Peaks and products on subgroup matrices"),
     Group("dispatch", "Dispatch", "What it costs to launch work"),
     Group(
         "techniques",

@@ -7,6 +7,7 @@ from ..common import SHAPES
 from .tiling import Product, Tiling, wgsl
 
 TILINGS = [
+    Tiling(128, 128, 32, (8, 8), suits=2048),
     Tiling(128, 256, 16, (8, 16), suits=4096),
     Tiling(64, 128, 16, (8, 8), suits=1536),
     Tiling(64, 64, 32, (4, 8), suits=768),

@@ -1,4 +1,4 @@
-// A block is 16 bytes: ${per_block} columns of B or C, or the factors from four rows of A.
+// A block is 16 bytes: some columns of B or C, or the factors from four rows of A.
 #if scalar == "f32"
 alias Block = vec4f;
 

@@ -7,8 +7,8 @@
 enable f16;
 
 #end
-// A workgroup makes ${tiling.rows}x${tiling.columns} of C, ${depth} terms at a time, and each thread ${rows}x${tiling.each[1]} of that
-// in its registers.
+// A workgroup makes a tile of C, a few terms at a time, and each thread a part of that in its
+// registers.
 #include matmul_blocks.wgsl
 
 alias Terms = ${"vec%d<%s>" % (a_lanes, scalar) if a_lanes > 1 else scalar};

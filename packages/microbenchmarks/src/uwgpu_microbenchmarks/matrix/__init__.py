@@ -1,0 +1,1 @@
+"""Matrix units, through subgroup matrices, and attention with and without them."""
