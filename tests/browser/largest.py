@@ -17,6 +17,7 @@ from uwgpu.execution.linking import Program
 LIMITS = {
     **DEFAULT_LIMITS,
     **dict.fromkeys(("maxBufferSize", "maxStorageBufferBindingSize"), 2**31),
+    "maxComputeWorkgroupStorageSize": 49152,
     "maxTextureDimension2D": 16384,
 }
 FULL = frozenset({*FEATURES, uwgpu.PACKED_DOT_PRODUCT})
