@@ -107,6 +107,10 @@ class Program:
     def resource(self, target: Target) -> Resource:
         return self.part(target).resource
 
+    def bytes_of(self, value: Buffer | BufferRange) -> BufferRange:
+        """What a Copy or a Clear means."""
+        return value if isinstance(value, BufferRange) else self._buffers.get(value).range(0)
+
     def has(self, *roles: str) -> bool:
         return any(resource.role in roles for resource in self.usage)
 
@@ -143,6 +147,10 @@ class Program:
             case Copy(source, target):
                 self._transferred(source)
                 self._note_write(self._transferred(target))
+                if (size := self.bytes_of(source).size) > self.bytes_of(target).size:
+                    raise WorkloadError(f"the target of a Copy of {size:,} bytes is smaller")
+            case Clear(BufferRange() as part):
+                self._note_write(self._transferred(part))
             case Clear(buffer):
                 self._note_write(self._use(self._buffers.get(buffer)))
             case Upload(buffer):
@@ -165,6 +173,8 @@ class Program:
 
     def _transferred(self, value: Any) -> Buffer:
         """A buffer of a Copy, an Upload or a Download, which move bytes as they lie."""
+        if isinstance(value, BufferRange):
+            value = value.buffer
         if self._buffers.is_padded(value):
             raise WorkloadError(
                 "a buffer that is copied, uploaded or downloaded must be given with its padding, "

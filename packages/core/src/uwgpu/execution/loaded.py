@@ -68,11 +68,13 @@ class LoadedProgram:
                 case Dispatch():
                     self._encoded[step] = await self._launch(step)
                 case Copy(source, target):
-                    ends = self.handle(source), 0, self.handle(target), 0
-                    size = self.program.resource(source).nbytes
-                    self._encoded[step] = encoder_call("copy", *ends, size)
+                    start, end = self.program.bytes_of(source), self.program.bytes_of(target)
+                    ends = self.handle(start.buffer), start.offset, self.handle(end.buffer)
+                    self._encoded[step] = encoder_call("copy", *ends, end.offset, start.size)
                 case Clear(target):
-                    self._encoded[step] = encoder_call("clear", self.handle(target))
+                    part = self.program.bytes_of(target)
+                    buffer = self.handle(part.buffer)
+                    self._encoded[step] = encoder_call("clear", buffer, part.offset, part.size)
                 case Stage():
                     self._encoded[step] = await self.transfers.add_stage(step)
                 case Download():

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from ..errors import WorkloadError
 from ..quantities import ceil_div
 from .generated import Array
-from .resources import Buffer
+from .resources import Buffer, BufferRange
 from .source import without_byte_order_marks
 
 BindingKey: TypeAlias = str | int | tuple[int, int]
@@ -51,17 +51,17 @@ class Dispatch:
 
 @dataclass(frozen=True, eq=False)
 class Copy:
-    """`copyBufferToBuffer` of the whole source."""
+    """`copyBufferToBuffer` of a whole buffer or range, to the start of another."""
 
-    source: Buffer
-    target: Buffer
+    source: Buffer | BufferRange
+    target: Buffer | BufferRange
 
 
 @dataclass(frozen=True, eq=False)
 class Clear:
-    """`clearBuffer` of the whole buffer."""
+    """`clearBuffer` of a whole buffer or range."""
 
-    target: Buffer
+    target: Buffer | BufferRange
 
 
 @dataclass(frozen=True, eq=False)

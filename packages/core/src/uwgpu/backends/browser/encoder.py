@@ -60,8 +60,8 @@ class BrowserEncoder:
         in_texture, in_buffer, size = _texel_copy(target, buffer, offset, pitch)
         self._encoder.copyBufferToTexture(in_buffer, in_texture, size)
 
-    def clear(self, buffer: Handle) -> None:
-        self._encoder.clearBuffer(buffer)
+    def clear(self, buffer: Handle, offset: int, size: int) -> None:
+        self._encoder.clearBuffer(buffer, offset, size)
 
     def resolve_timestamps(self, count: int, target: Handle) -> None:
         self._encoder.resolveQuerySet(self._queries, 0, count, target, 0)

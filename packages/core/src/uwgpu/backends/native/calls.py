@@ -165,8 +165,8 @@ class Encoder:
         in_texture, in_buffer, size = _texel_copy(target, buffer, offset, pitch)
         lib.wgpuCommandEncoderCopyBufferToTexture(self._encoder, in_buffer, in_texture, size)
 
-    def clear(self, buffer: Handle) -> None:
-        lib.wgpuCommandEncoderClearBuffer(self._encoder, buffer._internal, 0, buffer.size)
+    def clear(self, buffer: Handle, offset: int, size: int) -> None:
+        lib.wgpuCommandEncoderClearBuffer(self._encoder, buffer._internal, offset, size)
 
     def resolve_timestamps(self, count: int, target: Handle) -> None:
         queries = self._queries._internal
