@@ -19,6 +19,7 @@ COMMANDS = {
     "run": ("run", "run", "Measure benchmarks, and check their output."),
     "tune": ("tune", "tune", "Search for the fastest configuration of a kernel."),
     "configs": ("configs", "configs", "Write tuned configurations as JSON, TypeScript or Rust."),
+    "capture": ("capture", "capture", "Record a web page's compute work as benchmarks."),
     "compare": ("compare", "compare", "Say what is faster or slower in one run than in another."),
     "gate": ("gate", "gate", "Fail if the working tree is wrong, or slower than a git revision."),
     "history": ("history", "history", "Show each result over commits, with its steps."),

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...errors import UsageError, unknown
 
@@ -61,12 +61,22 @@ _CHROMIUM_FLAGS = (
     "--disable-component-update",
     "--disable-extensions",
     "--disable-sync",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",  # Two more pages to load.
     "--no-first-run",
     "--no-default-browser-check",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--password-store=basic",
     "--use-mock-keychain",
+)
+_CHROMIUM_OFFLINE = (
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+)
+_CHROMIUM_DRIVEN = (
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    # The browser's own requests end at a proxy that does not exist. A page's context has none.
+    "--proxy-server=nowhere.invalid:1",
+    "--host-resolver-rules=MAP nowhere.invalid ~NOTFOUND",
 )
 _CHROMIUM_ON_GPU = ("--enable-gpu", "--ignore-gpu-blocklist", "--force-high-performance-gpu")
 _CHROMIUM_ON_VULKAN = (
@@ -116,7 +126,7 @@ def find_browser(name: str) -> Path:
     raise UsageError(f"{name} was not found: install it, or give the path of its program")
 
 
-def _is_firefox(program: Path) -> bool:
+def is_firefox(program: Path) -> bool:
     """By its name, or by the archive that every browser built on Firefox has beside it."""
     return "firefox" in program.name.lower() or program.resolve().with_name("omni.ja").exists()
 
@@ -156,7 +166,7 @@ def worth_forcing_gpu(program: Path) -> bool:
 
     Where no GPU answers to them, Chromium offers no adapter at all, or never loads the page.
     """
-    if _is_firefox(program):
+    if is_firefox(program):
         return False
     return sys.platform != "linux" or any(any(Path("/dev").glob(d)) for d in _LINUX_DEVICES)
 
@@ -174,13 +184,38 @@ class RunningBrowser:
         return "\n".join(lines[-3:])[-600:]
 
 
+class DevToolsPipes(NamedTuple):
+    """The file descriptors from which Chromium reads commands, and to which it replies."""
+
+    commands: int
+    replies: int
+
+
+def _on_pipes(command: list[str], pipes: DevToolsPipes) -> tuple[list[str], dict[str, Any]]:
+    """The command, and the keywords of `Popen`, that hand Chromium the pipes."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        handles = [msvcrt.get_osfhandle(pipe) for pipe in pipes]
+        for handle in handles:
+            os.set_handle_inheritable(handle, True)
+        flag = f"--remote-debugging-io-pipes={handles[0]},{handles[1]}"
+        inherited = subprocess.STARTUPINFO(lpAttributeList={"handle_list": handles})
+        return [*command, flag], {"startupinfo": inherited}
+    # Chromium expects the descriptors 3 and 4, which `Popen` cannot assign but a shell can.
+    shell = ["/bin/sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh"]
+    return [*shell, *command], {"stdin": pipes.commands, "stdout": pipes.replies}
+
+
 @contextmanager
-def launched(program: Path, url: str, headless: bool, on_gpu: bool) -> Iterator[RunningBrowser]:
-    """A browser on a page. Afterwards its processes and its files are gone."""
+def launched(
+    program: Path, url_or_pipes: str | DevToolsPipes, headless: bool, on_gpu: bool
+) -> Iterator[RunningBrowser]:
+    """A browser on a page, or Chromium on pipes. Afterwards its processes and files are gone."""
     has_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
     if not (headless or has_screen):
         raise UsageError("there is no display for the browser's window; run it headless")
-    firefox = _is_firefox(program)
+    firefox = is_firefox(program)
     # A snap has a /tmp of its own, and sees only its folder of ours.
     snap = Path.home() / "snap" / ("firefox" if firefox else "chromium") / "common"
     with tempfile.TemporaryDirectory(
@@ -193,11 +228,17 @@ def launched(program: Path, url: str, headless: bool, on_gpu: bool) -> Iterator[
         else:
             arguments = _chromium_arguments(profile, headless, on_gpu)
         with log.open("wb") as output:
+            command = [str(program), *arguments]
+            streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output}
+            if isinstance(url_or_pipes, DevToolsPipes):
+                command, on_pipes = _on_pipes([*command, *_CHROMIUM_DRIVEN], url_or_pipes)
+                streams |= on_pipes
+            else:
+                command += [*(() if firefox else _CHROMIUM_OFFLINE), url_or_pipes]
             try:
                 process = subprocess.Popen(
-                    [program, *arguments, url],
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
+                    command,
+                    **streams,
                     stderr=output,
                     env={**os.environ, "TMPDIR": folder, "MOZ_CRASHREPORTER_DISABLE": "1"},
                     start_new_session=True,
