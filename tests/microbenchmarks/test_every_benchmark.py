@@ -17,23 +17,30 @@ from uwgpu.execution.verification import Verifier
 BUILT_IN = {name: b for name, b in uwgpu.benchmarks().items() if is_built_in(b)}
 F16 = {name for name in BUILT_IN if "f16" in name} - {"matvec-f16", "flops-f32-f16-convert"}
 WIDE = {"flops-f64", "flops-i64"}
+POINTS = [point for point in select(["all"], quick=True) if point.benchmark.name in BUILT_IN]
+
+
+def needs_matrix_units(point):
+    """wgpu cannot reach them, so test_matrix.py runs these on Dawn."""
+    return point.benchmark.group == "matrix" or point.params.get("variant") == "matrix"
+
+
+def kernel_of(point):
+    """What tells one kernel from another, where the other axes only size it."""
+    axes = ("variant", "dtype", "technique", "layout", "tile")
+    return point.benchmark.name, *map(point.params.get, axes)
+
+
+MATRIX = {point.benchmark.name for point in POINTS if needs_matrix_units(point)}
 SKIPPED = {
-    "lavapipe": set(),
-    "swiftshader": F16 | WIDE,
-    "opengl": F16 | WIDE | {"subgroup-ops"},
+    "lavapipe": MATRIX,
+    "swiftshader": MATRIX | F16 | WIDE,
+    "opengl": MATRIX | F16 | WIDE | {"subgroup-ops"},
 }
 VARIANTS = [
-    point
-    for point in select(["all"], quick=True)
-    if point.benchmark.name in BUILT_IN and not point.benchmark.curve
+    *{kernel_of(point): point for point in POINTS if not needs_matrix_units(point)}.values(),
+    *select(["reduction"], {"operation": ["min", "max"]}),
 ]
-for _name, _benchmark in BUILT_IN.items():
-    if _benchmark.curve:
-        # The last point of each technique, or of the whole curve.
-        _points = select([_name], quick=True)
-        _kernel = ("technique", "layout", "tile")
-        VARIANTS += {tuple(map(p.params.get, _kernel)): p for p in _points}.values()
-VARIANTS += [select(["reduction"], {"operation": each})[0] for each in ("min", "max")]
 
 
 def label(point):

@@ -96,6 +96,8 @@ class Comparison:
             places += [as_array(inspection.elements_of_tile(self.resource, t)) for t in tiles]
         index = np.concatenate(places) - self._start
         index = index[(index >= 0) & (index < self._count)]
+        if not index.size:
+            return []
         new = np.setdiff1d(index, as_array(self._parts[0].index))
         return [new[at : at + self._first_size] for at in range(0, len(new), self._first_size)]
 
@@ -217,7 +219,9 @@ def _places(check: Expect, count: int) -> Index:
 
 
 def _checked_indices(given: object, count: int, name: str) -> Array:
-    index = np.unique(np.asarray(given))
+    index = np.ravel(np.asarray(given))
+    if not np.all(index[1:] > index[:-1]):  # Most are in order already, and `unique` is slow.
+        index = np.unique(index)
     if not index.size or index.dtype.kind not in "iu" or index[0] < 0 or index[-1] >= count:
         raise WorkloadError(f"`{name}` must give whole indices from 0 to {count - 1}")
     return index.astype(np.int64)

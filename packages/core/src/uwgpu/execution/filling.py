@@ -39,7 +39,9 @@ def contents_before(resource: Resource, poison: int) -> Data:
 def as_bytes(array: Array, size: int) -> Array:
     """An array's bytes, with zeros after them up to `size`."""
     data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-    return data if data.size >= size else np.pad(data, (0, size - data.size))
+    if data.size >= size:
+        return data
+    return np.concatenate([data, np.zeros(size - data.size, np.uint8)])
 
 
 def _with_gaps(data: Array, rows: Rows) -> Array:

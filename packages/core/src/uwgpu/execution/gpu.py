@@ -25,6 +25,7 @@ BASE_USAGE = Usage.STORAGE | Usage.COPY_SRC | Usage.COPY_DST
 
 _KEPT_PIPELINES = 256
 _KEPT_ALLOCATIONS = 256
+_KEPT_BIND_GROUPS = 256
 _COARSEST_STEP = 1e-3
 """No host rounds timestamps to more seconds than this."""
 
@@ -45,6 +46,8 @@ class Gpu:
         self._free: list[Allocation] = []
         self._allocated = 0
         self._pipelines: dict[Kernel, Handle] = {}
+        self._bind_groups: dict[tuple[int, ...], tuple[Handle, object]] = {}
+        """Each with the objects that it was made of, so that their ids stay theirs."""
         self._last_tick: int | None = None
         self._tick_step = 0
 
@@ -84,6 +87,7 @@ class Gpu:
         ):
             oldest = self._free.pop(0)
             self.backend.destroy(oldest.handle)
+            self._bind_groups.clear()  # A host may keep memory that a bind group refers to.
             self._allocated -= oldest.nbytes
         return None
 
@@ -112,13 +116,25 @@ class Gpu:
             while len(self._pipelines) > _KEPT_PIPELINES:
                 del self._pipelines[next(iter(self._pipelines))]
         groups = [
-            self.backend.bind(
+            self._bind(
                 pipeline, index, {s.binding: (s.kind, handles[index, s.binding]) for s in slots}
             )
             for index, slots in enumerate(kernel.groups)
         ]
         recorded = self.backend.immediates(immediates) if immediates else None
         return Launch(pipeline, groups, grid, indirect, recorded)
+
+    def _bind(
+        self, pipeline: Handle, index: int, entries: Mapping[int, tuple[str, Handle]]
+    ) -> Handle:
+        """A bind group. Allocations are reused, so fills and inspections ask for the same ones."""
+        key = (id(pipeline), index, *(id(handle) for _, handle in entries.values()))
+        if key not in self._bind_groups:
+            group = self.backend.bind(pipeline, index, entries)
+            self._bind_groups[key] = group, (pipeline, entries)
+            if len(self._bind_groups) > _KEPT_BIND_GROUPS:
+                del self._bind_groups[next(iter(self._bind_groups))]
+        return self._bind_groups[key][0]
 
     def submit(self, commands: Sequence[Command]) -> None:
         self.backend.submit(record(self.backend, commands))

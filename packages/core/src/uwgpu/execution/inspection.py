@@ -84,6 +84,7 @@ def _data_bytes(resource: Resource) -> int:
     return resource.count * resource.dtype.itemsize
 
 
+@functools.lru_cache(maxsize=64)
 def _field_masks(dtype: np.dtype[Any]) -> Array:
     """The words of four elements, with the bits of padding clear and all others set."""
     elements = np.zeros(4, dtype)
@@ -152,7 +153,8 @@ class _Inspection:
             source = rows.handle if is_texture else loaded.handle(resource)
             bound = parameters.handle, source, findings.handle, mask_buffer.handle, uploaded.handle
             handles = {(0, number): handle for number, handle in enumerate(bound)}
-            gpu.backend.write_buffer(mask_buffer.handle, masks.view(np.uint8))
+            if irregular:
+                gpu.backend.write_buffer(mask_buffer.handle, masks.view(np.uint8))
             for band in word_bands:
                 # In the order of `Pass` in inspection.wgsl.
                 given = [

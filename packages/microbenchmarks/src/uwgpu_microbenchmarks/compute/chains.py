@@ -1,6 +1,6 @@
 """Turns a row of the table into a benchmark."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -22,6 +22,12 @@ BY_WORKGROUP = uwgpu.Plot(
 )
 
 
+@lru_cache(maxsize=64)
+def _shader(row: Row, chains: int, workgroup: int) -> str:
+    """Kept, as a row is built a dozen times while its sizes grow."""
+    return wgsl("chains.wgsl", row=row, chains=chains, workgroup=workgroup, classes=CLASSES)
+
+
 def workload(row: Row, threads: int, iterations: int, chains: int, workgroup: int) -> Workload:
     """Sizes are operands, so one pipeline serves them all."""
     given = {"threads": threads, "trips": iterations, "one": 1, "zero": 0}
@@ -29,7 +35,7 @@ def workload(row: Row, threads: int, iterations: int, chains: int, workgroup: in
     trips_done = uwgpu.Output("u32", threads)
     totals = uwgpu.Output(row.total_scalar, threads)
     ends = uwgpu.Output(row.scalar, (min(threads, CLASSES), chains, row.lanes))
-    shader = wgsl("chains.wgsl", row=row, chains=chains, workgroup=workgroup, classes=CLASSES)
+    shader = _shader(row, chains, workgroup)
     bindings = [given | operands, seeds(row, chains), trips_done, totals, ends]
 
     values, rtol = expected(row, chains)

@@ -14,7 +14,7 @@ CLASSES = 61
 """Thread t starts from set t % 61 of the seeds: a prime, so no subgroup holds uniform values."""
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=64)
 def seeds(row: Row, chains: int) -> Array:
     """By class, chain and lane. A chain's seeds do not depend on how many chains there are."""
     index = np.arange(chains * CLASSES * row.lanes).reshape(chains, CLASSES, row.lanes)
@@ -38,7 +38,7 @@ def after_a_trip(row: Row, chains: int, bias: int = 0) -> Array:
     return state["x"]
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=64)
 def expected(row: Row, chains: int) -> tuple[Array, float]:
     """The values after a trip, and their relative tolerance."""
     values = after_a_trip(row, chains)

@@ -32,7 +32,8 @@ def dispatch_sequences(
     """Command buffers of out[i] += a[i] + b[i], all submitted and then all awaited.
 
     WebGPU's command buffers are single-use, so recording is part of the time. The exact final
-    value proves that each dispatch ran. Kompute's own point is `-w 1 -p iterations=10000`.
+    value proves that each dispatch ran. Kompute's own point has `workgroup=1` and
+    `iterations=10000`.
     """
     total = sequences * ops * iterations
     if total > MAX_DISPATCHES:

@@ -86,8 +86,11 @@ def strided_read(device: Capabilities, size: int, stride: int, workgroup: int) -
     sums = uwgpu.Output("u32", ceil_div(count, LOADS))
 
     def reference(initial: Initial, i: Array) -> Array:
-        index = i[:, None] + sums.count * np.arange(LOADS)
-        total: Array = (initial(source, index * stride) * (index < count)).sum(1, dtype=np.uint32)
+        first, total = i * stride, np.zeros(len(i), np.uint32)
+        for load in range(LOADS):
+            # The indices are sorted, so those that have this load come first.
+            have_it = np.searchsorted(i, count - load * sums.count)
+            total[:have_it] += initial(source, first[:have_it] + load * sums.count * stride)
         return total
 
     shader = wgsl("strided.wgsl", workgroup=workgroup, loads=LOADS)

@@ -25,7 +25,7 @@ def _upload(device: Capabilities, size: int, by: str) -> Workload:
 
 
 @uwgpu.benchmark(
-    unit="B/s", group="memory", axes=_size(128 * MiB), counts="The bytes sent.", plots=[BY_SIZE]
+    unit="B/s", group="memory", axes=_size(64 * MiB), counts="The bytes sent.", plots=[BY_SIZE]
 )
 def upload(device: Capabilities, size: int) -> Workload:
     """Host to device by `writeBuffer`, until the data has arrived. Wall clock."""
@@ -35,7 +35,7 @@ def upload(device: Capabilities, size: int) -> Workload:
 @uwgpu.benchmark(
     unit="B/s",
     group="memory",
-    axes={**_size(128 * MiB), "variant": uwgpu.Choice("mapping", "creation")},
+    axes={**_size(64 * MiB), "variant": uwgpu.Choice("mapping", "creation")},
     counts="The bytes sent.",
     plots=[uwgpu.Plot(title="By size", x="size", series="variant", log_x=True)],
     in_default_suite=False,
@@ -51,7 +51,7 @@ def upload_mapped(device: Capabilities, size: int, variant: str) -> Workload:
 
 
 @uwgpu.benchmark(
-    unit="B/s", group="memory", axes=_size(128 * MiB), counts="The bytes received.", plots=[BY_SIZE]
+    unit="B/s", group="memory", axes=_size(64 * MiB), counts="The bytes received.", plots=[BY_SIZE]
 )
 def download(device: Capabilities, size: int) -> Workload:
     """Device to host: a copy to a mappable buffer, the mapping, and the copy out. Wall clock."""

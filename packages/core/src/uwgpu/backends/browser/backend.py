@@ -33,6 +33,7 @@ from .encoder import BrowserEncoder
 from .replay import Tape
 
 _MAP_READ = 0x1
+_SMALL_BYTES = 2**20
 _EAGER_SECONDS = 0.003
 """How long Firefox is asked without a pause, so that a short wait is not rounded up."""
 
@@ -152,6 +153,9 @@ class BrowserBackend:
         return handle
 
     async def create_buffer(self, size: int, usage: Usage) -> Handle:
+        if size <= _SMALL_BYTES:
+            # Not worth a round trip. If even this fails, the next awaited call hears of it.
+            return self._device.createBuffer(to_js({"size": size, "usage": int(usage)}))
         return await self._allocate(self._device.createBuffer, size=size, usage=int(usage))
 
     async def create_texture(self, descriptor: Descriptor) -> Handle:
