@@ -29,7 +29,8 @@ from uwgpu.tuning.space import Space
 
 RECORDING = Path(__file__).with_name("tuning_tilings_h200.csv")
 NEAR = 1.02
-MOST_PEER_TRIALS = 400
+MOST_PEER_TRIALS = 132
+"""5% of the recording."""
 STRATEGIES = [
     "basinhopping",
     "bayes_opt",

@@ -13,6 +13,7 @@ wgsl = uwgpu.Shaders(__file__)
         "workgroup": [(32, 8), (32, 4), (16, 16), (16, 8), (8, 8), (8, 32)],
     },
     constraint=lambda variant, workgroup: variant == "naive" or workgroup[0] % workgroup[1] == 0,
+    tune=["variant", "workgroup"],
     counts="8 bytes an element: it is read once and written once.",
     plots=[uwgpu.Plot(title="Transpose by shape", x="workgroup", series="variant", mark="bar")],
 )
@@ -28,4 +29,5 @@ def transpose(device, n, variant, workgroup):
         uwgpu.Dispatch(shader, {"n": n, "source": source, "result": result}, grid),
         amount=8 * n * n,
         check=uwgpu.Expect(result, lambda initial, i: initial(source, i % n * n + i // n), rtol=0),
+        bytes=8 * n * n,
     )

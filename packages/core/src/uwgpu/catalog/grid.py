@@ -1,7 +1,8 @@
 """Finds the points of a grid that a constraint allows, without listing the grid.
 
-The constraint is called with stand-ins for the numbers that are not chosen yet. Where it answers
-without touching one, as `a <= b and c <= d` does for a > b, its answer holds for all their values.
+On a large grid the constraint is called with stand-ins for the numbers that are not chosen yet.
+Where it answers without touching one, as `a <= b and c <= d` does for a > b, its answer holds for
+all their values.
 """
 
 import inspect
@@ -16,6 +17,9 @@ from uwgpu_api_types import Value
 from ..errors import UsageError, explain
 from .axes import AUTO
 from .definition import Benchmark
+
+_ASKED_ONE_BY_ONE = 20_000
+"""A constraint whose axes have no more combinations than this gets no stand-ins."""
 
 
 class TooLarge(Exception):
@@ -36,6 +40,7 @@ class _Unchosen:
         raise _Needed(self._axis)
 
     __getattr__ = _refuse
+    __class__ = property(_refuse)  # type: ignore[assignment]  # What `isinstance` looks at.
 
 
 _BINARY = "add sub mul truediv floordiv mod divmod pow lshift rshift and or xor"
@@ -53,11 +58,12 @@ class Grid:
         self._constrained = list(inspect.signature(constraint).parameters) if constraint else []
         if lacking := [name for name in self._constrained if name not in values]:
             raise UsageError(f"the constraint of {benchmark.name} names no axis: {lacking[0]}")
+        is_large = math.prod(len(values[name]) for name in self._constrained) > _ASKED_ONE_BY_ONE
         # Words and truth values may be tested with `is`, which a stand-in would not notice.
         self._stand_ins = {
             name: _Unchosen(name)
             for name in self._constrained
-            if all(type(value) in (int, float) for value in values[name])
+            if is_large and all(type(value) in (int, float) for value in values[name])
         }
         self._calls_left = 0
 
