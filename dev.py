@@ -29,8 +29,11 @@ TEST_PROGRAMS = {
     "firefox-esr": "firefox-esr",
     "git": "git",
     "nix-bin": "nix",
+    "node-typescript": "tsc",
     "npm": "npm",
+    "postgresql": "postgres",
     "procps": "ps",
+    "rustc": "rustc",
 }
 
 

@@ -91,3 +91,24 @@ def test_a_real_copy_has_both_figures(adapter, size, sample_ms, cache):
     result = measure(adapter, workload, cache=cache, sample_ms=sample_ms, timer="gpu")
     assert (result.status, result.cache) == ("ok", cache), result.message
     assert result.warm_value > 0 < result.cold_value
+
+
+class Forgetful(Cached):
+    """The timestamps of a lone iteration that follows an eviction span almost nothing."""
+
+    evicted = False
+
+    def submit(self, recorded):
+        super().submit(recorded)
+        if recorded.entries:
+            self.evicted = "evict" in recorded.entries
+
+    def span(self, seconds):
+        return seconds / 250 if self.evicted else seconds
+
+
+def test_timestamps_that_make_cold_far_faster_than_warm_are_not_believed():
+    (result,) = Forgetful(unit=2e-6).measure(of_size(1))
+    assert result.warm_value == pytest.approx(1 / 2e-6, 0.01)
+    assert result.cold_value == pytest.approx(0.25 / 2e-6, 0.15)
+    assert "timestamps contradict" in result.message

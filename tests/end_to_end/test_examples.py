@@ -80,12 +80,20 @@ def test_the_tutorial_works_as_written(adapter, tmp_path):
         if name:
             (tmp_path / name).write_text(text, encoding="utf-8")
         for line in text.splitlines() if language == "sh" else ():
-            _, *words = shlex.split(line)
-            if words[0] == "run" and "--browser" not in words:
+            command, *words = shlex.split(line)
+            if command == "git":
+                identity = "-c", "user.name=Test", "-c", "user.email=test@example.invalid"
+                subprocess.run([program("git"), *identity, *words], cwd=tmp_path, check=True)
+                continue
+            if words[0] in ("run", "tune", "gate") and "--browser" not in words:
                 words += ["--quick", "--adapter", adapter]
+            if words[0] == "tune":
+                words += ["--trials", "3", "--samples", "2"]
             said += uwgpu(*words, cwd=tmp_path).stdout
     assert [r.status for r in Results.load(tmp_path / "sweep.json").results] == ["ok"] * 11
-    assert "Best transpose" in said
+    assert "Best transpose" in said and "of the memory roof" in said
+    assert "The fallback for transpose n=1024" in said
+    assert "function lookup" in (tmp_path / "transpose.ts").read_text(encoding="utf-8")
     assert "Transpose by shape" in (tmp_path / "sweep.html").read_text(encoding="utf-8")
     (native,), (browser,) = (
         Results.load(tmp_path / f).results for f in ("native.json", "chromium.json")

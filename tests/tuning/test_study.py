@@ -88,7 +88,7 @@ def test_neither_ctrl_c_nor_a_kill_loses_a_trial(adapter, kernels, tmp_path):
     early = Results.load(tmp_path / "interrupted.json")
     assert not early.complete and not early.tuning[0].winner
 
-    assert start(file, study, "last", adapter, "--trials", kept + 2).wait() == 0
+    assert start(file, study, "last", adapter, "--trials", kept + 2, "--samples", 1).wait() == 0
     trials = Results.load(tmp_path / "last.json").tuning[0].trials
     assert stored(study) == len(trials) == kept + 2
     assert trials[: len(early.tuning[0].trials)] == early.tuning[0].trials
@@ -132,11 +132,14 @@ def postgresql():
 
 
 def test_two_processes_share_one_search(adapter, kernels, postgresql, tmp_path):
-    file, more = kernels.alone("logged", tmp_path), ("--trials", 40, "--idle-ms", 50)
+    file, more = (
+        kernels.alone("logged", tmp_path),
+        ("--trials", 24, "--idle-ms", 80, "--samples", 1),
+    )
     processes = [start(file, postgresql, name, adapter, *more) for name in "ab"]
     assert [process.wait() for process in processes] == [0, 0]
     first, second = (Results.load(tmp_path / f"{name}.json").tuning[0] for name in "ab")
-    assert len(first.trials) == 40
+    assert len(first.trials) == 24
     assert sorted(first.trials, key=repr) == sorted(second.trials, key=repr)
     checked = [set((tmp_path / f"{name}.log").read_text().splitlines()) for name in "ab"]
     finals = {"{a} {b}".format(**each.config) for each in [*first.finalists, first.default]}

@@ -134,7 +134,10 @@ def test_a_wrong_candidate_gives_way_to_the_next(adapter, kernels, quick):
     def build(device, faults):
         return [
             kernels.successor(
-                64, 3 - place, "0u" if place < faults else kernels.RIGHT, resolved={"place": place}
+                64,
+                3 - place,
+                "x[id.x]" if place < faults else kernels.RIGHT,
+                resolved={"place": place},
             )
             for place in range(3)
         ]
@@ -159,7 +162,7 @@ def test_an_auto_size_is_chosen_once_and_a_checked_point_beats_an_unchecked_one(
 
 
 def test_a_hopeless_trial_gets_one_sample_and_no_trial_a_cold_figure():
-    work = busywork(cold=True, n=Count(100))
+    work = busywork(words=1000, cold=True, n=Count(100))
     device = Device("discrete")
     contests = [Contest(stage="trial", best=device.unit / slower) for slower in (1.1, 2)]
     points = [Point(work, {"n": 100}, contest=each) for each in [*contests, Contest(stage="final")]]

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from uwgpu_api_types import Platform, Result, Run
 from .analysis.bounds import bound_of, roofs_over
 from .catalog import registry, selection
 from .catalog.declarations import Roof
+from .errors import UwgpuError
 from .files import write_atomically
 from .hosts.cache import cache_folder
 from .hosts.protocol import Host
@@ -59,8 +61,11 @@ class Ceilings:
         """Measures the roofs that are lacking, and gives the run its ceilings and bounds."""
         self._load(run.platform)
         if lacking := self._lacking(run.results, run.shaders):
-            self._rates |= self._measure(lacking, host)
-            self._save()
+            try:
+                self._rates |= self._measure(lacking, host)
+                self._save()
+            except UwgpuError as error:  # The run's own results are sound without them.
+                warnings.warn(f"the device's ceilings were not measured: {error}", stacklevel=1)
         for result in run.results:
             result.bound = bound_of(result, run.shaders, self._rates)
         if any(result.bound for result in run.results):

@@ -44,6 +44,10 @@ class Batcher:
         self.repeats = 1
         """The iterations in a batch."""
         self.iteration_seconds = 0.0
+        self.best_seconds = math.inf
+        """The shortest iteration in any sample so far."""
+        self.least_plausible = 0.0
+        """Timestamps that make an iteration shorter than this are not believed."""
         self.singly = False
         """Whether each iteration is timed on its own, from a clean start."""
         self.notes: list[str] = []
@@ -138,10 +142,16 @@ class Batcher:
         while True:
             for _ in range(_STRIKES):
                 timing = await self._run_batch(sampling)
-                # Rounded timestamps can miss a single short iteration, but not a batch.
-                if timing.seconds or (self.singly and timing.seconds == 0):
+                if timing.seconds is not None and self._is_plausible(timing.seconds):
+                    self.best_seconds = min(self.best_seconds, timing.seconds / self.repeats)
                     return timing.seconds / self.repeats, timing.host / self.repeats
             await self._give_up_timestamps()
+
+    def _is_plausible(self, span: float) -> bool:
+        least = self.repeats * self.least_plausible - self._timer.resolution(timestamps=True)
+        if self.timestamps and span < least:
+            return False
+        return span > 0 or self.singly  # Rounding can miss one short iteration, but not a batch.
 
     async def _timestamps_outlast_a_slow_wait(self) -> bool:
         if self._timer.floor < self._target / 4:

@@ -90,6 +90,10 @@ class ColdSampler:
         self.commands = [command for copy in self._copies for command in copy.commands]
         self._batcher = Batcher(self._device, self, self._inspect)
         self._batcher.timestamps, self._batcher.singly = self._warm.timestamps, not rotates
+        # The wall clock is no witness of a short iteration, but the warm samples are. A processor
+        # that others share varies more than a GPU.
+        share = 1 / 8 if self._device.capabilities.software else 1 / 2
+        self._batcher.least_plausible = share * self._warm.best_seconds * len(self._copies)
         if rotates:
             await self._batcher.warm_up()
 

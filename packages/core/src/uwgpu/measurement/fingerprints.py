@@ -87,7 +87,8 @@ class _Digest:
                 return thing.__name__, thing.__self__ if exact else None
             case functools.partial():
                 return thing.func, thing.args, thing.keywords
-        if hasattr(thing, "__dict__") and not hasattr(thing, "__slots__"):
+        has_slots = any(vars(base).get("__slots__") for base in type(thing).__mro__)
+        if hasattr(thing, "__dict__") and not has_slots:
             return type(thing), vars(thing)
         # What cannot be seen into equals nothing else, where equality must be certain.
         return uuid4().hex if exact else None
