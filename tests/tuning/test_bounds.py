@@ -32,7 +32,8 @@ SHADERS = {HALVES: "// Halves.\nenable subgroups, f16;"}
         (
             Work(bytes=3e6),
             {},
-            "memory-bound: 300% of the memory roof; `bytes` may be overstated, or a cache served them",
+            "memory-bound: 300% of the memory roof; "
+            "`bytes` may be overstated, or a cache served them",
         ),
         (None, {}, ""),
         (Work(bytes=1), {"status": "wrong"}, ""),

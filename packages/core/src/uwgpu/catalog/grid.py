@@ -40,7 +40,7 @@ class _Unchosen:
         raise _Needed(self._axis)
 
     __getattr__ = _refuse
-    __class__ = property(_refuse)  # type: ignore[assignment]  # What `isinstance` looks at.
+    __class__ = property(_refuse)  # What `isinstance` looks at.
 
 
 _BINARY = "add sub mul truediv floordiv mod divmod pow lshift rshift and or xor"
