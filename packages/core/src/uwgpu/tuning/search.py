@@ -20,7 +20,7 @@ _NEIGHBOURS, _STRANGERS = 600, 200
 
 def batch_size(done: int) -> int:
     """Small batches learn soonest. Large ones compile side by side, and spare the model work."""
-    return 1 if not done else min(max(done // 8, 4), 32)
+    return 1 if not done else min(max(done // 8, 8), 32)
 
 
 class Search:
