@@ -97,6 +97,9 @@ class Calibrator:
         starts = {name: start for name in names if (start := benchmark.axes[name].start)}
         values = goal | {name: min(start, int(goal[name])) for name, start in starts.items()}
         final, watchdog = self._program(benchmark, goal), self._device.watchdog
+        # A host's slow round trip says little of a larger transfer, so that walk goes on for as
+        # long as its next step is safe.
+        reliable = watchdog / (2 * GROWTH) if final.host_paced else _RELIABLE
         for name in starts:
             while (size := int(values[name])) < int(goal[name]):
                 growth = 2
@@ -105,7 +108,7 @@ class Calibrator:
                     to_go = int(goal[name]) / size
                     seconds = probe.predict(final, to_go) / final.submits
                     near = to_go <= GROWTH and probe.is_one_step_from(final)
-                    trusted = probe.seconds > _RELIABLE or near
+                    trusted = probe.seconds > reliable or near
                     if seconds > watchdog and trusted:
                         raise outlasts(seconds, watchdog)
                     ahead = self._fits(benchmark, values | {name: size * GROWTH})

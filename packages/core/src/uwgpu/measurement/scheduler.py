@@ -32,6 +32,7 @@ from .stopping import Thermostat
 _PLANNING_SECONDS = 0.5
 """A wave closes when sizing it has taken this long, so that results keep arriving."""
 _HEARTBEAT_SECONDS = 1.0
+_FIRST_WINDOW = 8
 _SMALLEST_BUDGET = 16 * MiB
 """A failed allocation halves the memory budget, down to this."""
 
@@ -97,7 +98,7 @@ class Scheduler:
                 yield event
         if job.result is None and job.values is None:
             if self._device.compiles_ahead and job not in self._compiled and len(waiting) > 1:
-                self._compiled = list(itertools.islice(waiting, self._device.options.compile_ahead))
+                self._compiled = list(itertools.islice(waiting, self._compile_window(job)))
                 yield Compiling()
                 await self._device.compile_ahead(other.point for other in self._compiled)
             async for event in self._size_sweep(_sweep_of(job, waiting)):
@@ -107,6 +108,13 @@ class Scheduler:
                 yield event
             if job.program and job.point.contest:
                 yield self._built(job)
+
+    def _compile_window(self, job: Job) -> int:
+        """How many points to compile together. A visitor should not wait long for a first one."""
+        options = self._device.options
+        if self._device.platform.host != "browser" or job.point.contest:
+            return options.compile_ahead
+        return min(max(2 * len(self._compiled), _FIRST_WINDOW), options.compile_ahead)
 
     async def _identify(self, job: Job) -> AsyncIterator[Event]:
         """Builds a point and tells its fingerprint. Nothing is compiled or run."""
