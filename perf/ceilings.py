@@ -147,7 +147,7 @@ class Sections:
         row("softmax, 200 columns", narrow, "PyTorch", cuda[peer], 1, "B/s")
         keys, pairs = (rate("sort", n=2**24, variant=each) for each in ("keys", "pairs"))
         bound("sort 2^24", keys / 1e9, 20, 1e3, "G key/s")
-        row("sort 2^24", keys, "CUB", cuda["CUB"], None, "element/s")
+        row("sort 2^24", keys, "Thrust", cuda["Thrust"], None, "element/s")
         row("sort 2^24, pairs", pairs, "torch.sort", cuda["torch.sort"], None, "element/s")
         copy = rate("download-copy", size=64 * MiB)
         row("download-copy", copy, "pinned copy", cuda["pinned copy"], 0.8, "B/s")

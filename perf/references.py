@@ -30,15 +30,18 @@ def seconds(call) -> float:
     return min(batch(calls) for _ in range(5))
 
 
-def cub_sort(n: int) -> float:
+def _random_words(n: int) -> torch.Tensor:
+    return torch.randint(-(2**31), 2**31 - 1, (n,), device="cuda", dtype=torch.int32)
+
+
+def thrust_sort(n: int) -> float:
     """Keys a second of CUDA's own sort of u32, through Thrust, less the time to restore them."""
     import cupy
 
-    unsorted = cupy.random.randint(0, 2**32, n, dtype=cupy.uint32)
-    keys = cupy.empty_like(unsorted)
-
-    def restore() -> None:
-        keys[...] = unsorted
+    unsorted = _random_words(n)
+    words = torch.empty_like(unsorted)
+    keys = cupy.asarray(words).view(cupy.uint32)  # The same memory.
+    restore = partial(words.copy_, unsorted)
 
     def restore_and_sort() -> None:
         restore()
@@ -65,7 +68,7 @@ def references() -> dict[str, float]:
     rates["torch.argmax"] = 4 * n / seconds(counterpart("argmax", rows=2**13, columns=2**15))
     pinned = torch.empty(2**24, pin_memory=True)
     rates["pinned copy"] = 2**26 / seconds(lambda: pinned.copy_(a[: 2**24], non_blocking=True))
-    rates["CUB"] = cub_sort(2**24)
+    rates["Thrust"] = thrust_sort(2**24)
     rates["torch.sort"] = 2**24 / seconds(counterpart("sort", n=2**24))
     rates["torch.histc"] = n / seconds(counterpart("histogram", n=n))
     narrow = counterpart("softmax", rows=500_000, columns=200)
@@ -89,8 +92,7 @@ def counterpart(name: str, **sizes: int):
             return partial(torch.cumsum, random(n), 0, out=random(n))
         case "sort":
             # PyTorch always sorts the indices along, and has no unsigned keys.
-            keys = torch.randint(-(2**31), 2**31, (n,), device="cuda", dtype=torch.int32)
-            return partial(torch.sort, keys, stable=True)
+            return partial(torch.sort, _random_words(n), stable=True)
         case "histogram":
             return partial(torch.histc, random(n), 256, -1, 1)
         case "matmul":

@@ -38,7 +38,7 @@ class Starts(uwgpu.Generated):
             64,
             sweep=uwgpu.powers_of_two(4, 4096, 4),
             quick=(16, 256),
-            maximum=2**14,  # A segment is under 3 lengths, and lavapipe ends a loop at 65,535.
+            maximum=2**14,  # A segment is under 2 lengths, and lavapipe ends a loop at 65,535.
             help="the mean length of a segment",
         ),
         "n": uwgpu.Count(uwgpu.Auto(2**14, 2**27), maximum=2**31, help="u32 values"),
