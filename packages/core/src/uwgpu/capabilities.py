@@ -111,6 +111,8 @@ class Capabilities:
     """The memory budget, in bytes."""
     quick: bool = False
     matrix_units: MatrixUnits | None = None
+    emulated: frozenset[str] = frozenset()
+    """WGSL's functions that the shader compiler is known to expand into many instructions."""
 
     @property
     def software(self) -> bool:
