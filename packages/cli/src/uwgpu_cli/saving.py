@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from uwgpu import Results, UsageError, UwgpuError
-from uwgpu.files import write_atomically
+from uwgpu.files import check_can_create_in, write_atomically
 
 from .terminal import console, printable
 
@@ -45,7 +45,7 @@ def check_writable(destination: str) -> None:
         if path.exists() and not os.access(path, os.W_OK):
             raise UsageError(f"cannot write {destination}: Permission denied")
         if path.is_file() or not path.exists():
-            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+            check_can_create_in(path.resolve().parent)
     except OSError as error:
         raise UsageError(f"cannot write {destination}: {error.strerror}") from None
 

@@ -1,8 +1,9 @@
 """Consoles that take text as text."""
 
+import errno
 import os
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -20,6 +21,14 @@ def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console  # `list` does without it, and is a tenth quicker.
 
     class PipeTolerantConsole(Console):
+        def print(self, *objects: Any, **options: Any) -> None:
+            try:
+                super().print(*objects, **options)
+            except OSError as error:
+                if error.errno != errno.EINVAL:  # How Windows reports a pipe without a reader.
+                    raise
+                self.on_broken_pipe()
+
         def on_broken_pipe(self) -> None:
             """After `| head` has had enough, a run still ends, is saved and gives its verdict."""
             self.quiet = True
