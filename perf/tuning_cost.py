@@ -101,7 +101,7 @@ def compile_seconds(n):
 
 
 def time_trials(host, n, trials):
-    """From the first trial to the last, with the search, its import and a study on disk."""
+    """From the first trial to the last, with the search and a study on disk."""
     tuner = Tuner(select_problems([generator], {"n": n}), Effort.of(trials, None, None), [], None)
     watch, start = Stopwatch(host), None
     with tempfile.TemporaryDirectory() as folder, closing(open_study(Path(folder, "s"))) as study:

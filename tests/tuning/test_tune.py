@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -223,3 +224,11 @@ def test_a_benchmark_must_say_what_to_search():
         uwgpu.tune(Benchmark(lambda: None, "plain", "s", {"tile": Count(1)}))
     with pytest.raises(uwgpu.UsageError, match="did you mean 'tile'"):
         Benchmark(lambda: None, "plain", "s", {"tile": Count(1)}, tune=["tiles"])
+
+
+def test_only_a_search_that_cannot_try_everything_needs_the_extra(adapter, kernels, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    settings = {"adapter": adapter, "quick": True, "samples": 1}
+    with pytest.raises(uwgpu.UsageError, match="the `tune` extra"):
+        uwgpu.tune(kernels.peaked, trials=7, **settings)
+    assert uwgpu.tune(kernels.peaked, budget="1h", **settings).tuning[0].winner.config["tile"] == 2

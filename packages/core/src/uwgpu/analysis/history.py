@@ -120,7 +120,8 @@ def _series(
         series = Series(devices[_device(run.platform)], one_line(name))
         for commit in commits:
             if own := [(run, r) for run, r in commit if not r.value or is_cold(r) == cold]:
-                series.observations.append(Observation(own[-1][0], pool([r for _, r in own])))
+                pooled = pool([result for _, result in own]) if len(own) > 1 else own[0][1]
+                series.observations.append(Observation(own[-1][0], pooled))
         yield series
 
 

@@ -1,6 +1,7 @@
 """One problem on its way to a winner: sized, searched in batches, and decided by its finals."""
 
 import importlib.util
+import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -14,7 +15,7 @@ from .finals import hold_finals
 from .importance import importance
 from .problems import Problem
 from .runner import Runner
-from .search import Search, batch_size
+from .search import RANDOM_TRIALS, Search, batch_size
 from .space import Config, Space
 from .study import Record, Study, search_key
 
@@ -25,20 +26,27 @@ _POLL_SECONDS, _PATIENCE_SECONDS = 0.2, 60
 """While the last trials are other machines', they are waited for."""
 
 
-def require_model(space: Space, effort: Effort) -> None:
-    """Refuses a search that cannot try everything, if the library of the model is missing."""
-    if not _is_exhaustive(space, effort) and importlib.util.find_spec("sklearn") is None:
+def load_model(space: Space, effort: Effort) -> None:
+    """Imports the model if the search needs it, before any budget runs. That takes a second."""
+    if _is_exhaustive(space, effort):
+        return
+    if not _has_model():
         raise UsageError(
             f"a search among {space.size:,} configurations needs the `tune` extra: "
             "pip install scikit-learn"
         )
+    if effort.trials > RANDOM_TRIALS:
+        importlib.import_module(".model", __package__)
+
+
+def _has_model() -> bool:
+    return importlib.util.find_spec("sklearn") is not None
 
 
 def _is_exhaustive(space: Space, effort: Effort) -> bool:
     fits = space.listed is not None and space.size <= effort.trials
-    # A budget may end the search early, and then the order matters.
-    in_any_order = effort.seconds == float("inf") or importlib.util.find_spec("sklearn") is None
-    return fits and in_any_order
+    # A budget may end the search early, and then the order is worth a model.
+    return fits and (effort.seconds == math.inf or not _has_model())
 
 
 class ProblemSearch:

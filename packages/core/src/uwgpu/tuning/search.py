@@ -11,7 +11,7 @@ from .space import Config, Space
 if TYPE_CHECKING:
     from .model import SpeedModel
 
-_RANDOM_TRIALS = 8
+RANDOM_TRIALS = 8
 """The model is asked once this many trials have a speed."""
 _LEADERS = 8
 """In a space that is not listed, most candidates are neighbours of this many best trials."""
@@ -37,7 +37,7 @@ class Search:
 
     def propose(self, speeds: Mapping[Config, float], count: int) -> list[Config]:
         """Up to `count` untried configurations. In `speeds`, a trial that failed has 0."""
-        if self._exhaustive or sum(map(bool, speeds.values())) < _RANDOM_TRIALS:
+        if self._exhaustive or sum(map(bool, speeds.values())) < RANDOM_TRIALS:
             return self._at_random(speeds, count)
         candidates = self._candidates(speeds)
         if len(candidates) <= count:
@@ -45,7 +45,7 @@ class Search:
             return list(dict.fromkeys(candidates + more))
         tried = self._space.features(list(speeds))
         if self._model is None:
-            from .model import SpeedModel  # It takes a second to import.
+            from .model import SpeedModel  # It needs an extra.
 
             self._model = SpeedModel(self._rng.getrandbits(32), tried.shape[1])
         self._model.fit(tried, np.array(list(speeds.values())))

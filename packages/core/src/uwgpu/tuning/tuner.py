@@ -14,7 +14,7 @@ from ..measurement.events import Opened
 from ..options import Options
 from ..results import Results
 from .effort import Effort
-from .problem_search import ProblemSearch, require_model
+from .problem_search import ProblemSearch, load_model
 from .problems import Problem
 from .runner import Runner
 from .space import Space
@@ -61,7 +61,7 @@ class Tuner:
         self._results: list[Result] = []
         self._decided = 0
         for problem in {problem.benchmark: problem for problem in problems}.values():
-            require_model(Space(problem.benchmark, problem.params, problem.tuned), effort)
+            load_model(Space(problem.benchmark, problem.params, problem.tuned), effort)
 
     def tune(
         self, host: "Host", options: Options, study: Study
