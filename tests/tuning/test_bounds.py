@@ -45,6 +45,13 @@ def test_the_roof_under_which_the_work_takes_longest_binds(work, fields, said):
     assert describe_bound(measured) == said
 
 
+def test_a_kernel_on_matrix_units_is_held_against_their_roof():
+    (wgsl,) = uwgpu.benchmarks()["flops-f16-matrix"].wgsl()
+    measured = result(1e-3, work=Work(flop=5e8), shaders=[HALVES])
+    bound = bound_of(measured, {HALVES: wgsl}, CEILINGS | {"matrix": 1e12})
+    assert (bound.roof, bound.share) == ("matrix", 0.5)
+
+
 def test_there_is_no_bound_where_a_roof_that_may_apply_is_unknown():
     measured = result(work=Work(flop=1, bytes=1), shaders=[HALVES])
     assert bound_of(measured, SHADERS, {"memory": 1e9, "f32": 1e11}) is None

@@ -55,6 +55,7 @@ declare(
     Roof("memory", ["read-bandwidth", "buffer-to-buffer"]),
     Roof("f32", ["flops-f32-scalar", "flops-f32-vec4"]),
     Roof("f16", ["flops-f16-vec4"], enable="f16"),
+    Roof("matrix", ["flops-f16-matrix"], enable="chromium_experimental_subgroup_matrix"),
 )
 
 declare(
