@@ -1,10 +1,11 @@
 """Where a run was measured."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .base import Key, Label, Model, at_most
+from .base import MAX_LABEL, Key, Label, Model, at_most
 
 AdapterType = Literal["discrete", "integrated", "software", "unknown"]
 Implementation = Literal["wgpu", "dawn", "webkit", ""]
@@ -18,6 +19,41 @@ _DEVICE_CLASSES: dict[str, DeviceClass] = {
     "macOS": "desktop",
     "Windows": "desktop",
 }
+
+# WebGPU gives vendors and architectures in lower case, with hyphens for spaces.
+_SPELLINGS = {
+    "amd": "AMD",
+    "gcn": "GCN",
+    "hp": "HP",
+    "hpg": "HPG",
+    "img": "Imagination",
+    "lp": "LP",
+    "lpg": "LPG",
+    "nvidia": "NVIDIA",
+    "rdna": "RDNA",
+    "swiftshader": "SwiftShader",
+    "tec": "",
+    "warp": "WARP",
+}
+_TRADEMARK = re.compile(r" ?\((R|TM)\)|[®™]", re.IGNORECASE)
+
+
+def model_name(reported: str) -> str:
+    """A driver's name of a GPU without its trademark signs: `Intel Iris Xe Graphics`."""
+    return _TRADEMARK.sub("", reported).strip() or reported
+
+
+def hidden_model_name(vendor: str, architecture: str, os: str) -> str:
+    """What to call a GPU whose model is not revealed: `AMD RDNA 3 on Windows`, `Apple GPU on iOS`.
+
+    The operating system is part of the name, as an iPhone and a Mac report the same vendor.
+    """
+    words = re.split(r"[-\s]+", f"{vendor or 'unknown'} {architecture}".strip())
+    spelled = [_SPELLINGS.get(word.lower(), word[:1].upper() + word[1:]) for word in words]
+    if not architecture:
+        spelled.append("GPU")
+    name = " ".join(filter(None, spelled))
+    return (f"{name} on {os}" if os else name)[:MAX_LABEL]
 
 
 def device_class_of(os: str) -> DeviceClass:
@@ -62,4 +98,6 @@ class Platform(Model):
     @property
     def name(self) -> str:
         """The model, or as much as a browser that hides the model tells."""
-        return self.device or f"{self.vendor} {self.architecture}".strip() or "unknown GPU"
+        if self.device:
+            return model_name(self.device)
+        return hidden_model_name(self.vendor, self.architecture, self.os)

@@ -16,7 +16,7 @@ MAX_PASSES = 100_000
 MIN_AMOUNT, MAX_AMOUNT = 1e-9, 1e24
 
 Status = Literal["ok", "unverified", "skipped", "wrong", "error"]
-StopReason = Literal["converged", "max-rounds", "samples", "throttled"]
+StopReason = Literal["converged", "max-rounds", "samples", "throttled", "interrupted"]
 Cache = Literal["warm", "cold"]
 Samples = Annotated[list[Seconds], at_most(MAX_SAMPLES)]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$", max_length=16)]

@@ -23,7 +23,7 @@ from ..errors import UsageError, WorkloadError, unknown
 from ..quantities import USUAL_RATES
 from ..workload.steps import Compile, Dispatch
 from ..workload.workload import Workload
-from .axes import AUTO, Auto, Axis, Size, as_axis
+from .axes import AUTO, Auto, Axis, Size, Workgroup, as_axis
 
 Build: TypeAlias = Callable[..., Workload | Sequence[Workload]]
 
@@ -92,6 +92,13 @@ class Benchmark:
     @property
     def defaults(self) -> dict[str, Value]:
         return {name: axis.default for name, axis in self.axes.items()}
+
+    @property
+    def tuning_axes(self) -> list[str]:
+        """The axes whose values an application is free to choose: `tune`, or the workgroup."""
+        if self.tune:
+            return [name for name in self.axes if name in self.tune]
+        return [name for name, axis in self.axes.items() if isinstance(axis, Workgroup)]
 
     @functools.cached_property
     def info(self) -> BenchmarkInfo:

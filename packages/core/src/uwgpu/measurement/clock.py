@@ -9,6 +9,8 @@ class Clock:
     interruptions = 0
     """How often measuring has been disturbed, as by a hidden tab. A sample that spans a
     change of this number is dropped."""
+    time_is_up = False
+    """Set to end a run early: the points that have a sample are checked, and no other begins."""
 
     def now(self) -> float:
         return time.perf_counter()

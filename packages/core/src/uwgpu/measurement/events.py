@@ -56,6 +56,10 @@ class Sampled(Model):
     value: float
     samples: int
     verified: bool
+    amount: float = 1
+    seconds: float = 1
+    """The best sample. With `amount` it gives `value`."""
+    timer: Literal["gpu", "cpu"] = "gpu"
 
 
 class Finished(Model):

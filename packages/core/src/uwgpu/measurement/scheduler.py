@@ -55,7 +55,7 @@ class Scheduler:
             self._started = True
             async for event in self._attempt(jobs[0], "calibrating", device.start):
                 yield event
-        while waiting:
+        while waiting and not device.clock.time_is_up:
             wave: list[Job] = []
             deadline = device.clock.now() + _PLANNING_SECONDS
             while waiting and len(wave) < device.options.wave:
@@ -163,6 +163,10 @@ class Scheduler:
         number = 0
         while wave := [job for job in wave if job.is_loaded]:
             for job in wave:
+                if device.clock.time_is_up:
+                    async for event in self._end_early(wave):
+                        yield event
+                    return
                 async for event in self._attempt(job, "sampling", job.sampler.sample):
                     yield event
                 if job.is_loaded:
@@ -171,6 +175,13 @@ class Scheduler:
             yield Round(number=number)
             async for event in self._end_round([job for job in wave if job.is_loaded]):
                 yield event
+
+    async def _end_early(self, wave: Sequence[Job]) -> AsyncIterator[Event]:
+        for job in wave:
+            if job.is_loaded and job.sampler.series.taken:
+                conclude = partial(job.conclude, "interrupted")
+                async for event in self._attempt(job, "checking", conclude):
+                    yield event
 
     async def _end_round(self, sampled: Sequence[Job]) -> AsyncIterator[Event]:
         device = self._device
@@ -248,6 +259,9 @@ def _progress(job: Job) -> Sampled:
         value=derive_value(job.point.benchmark.unit, program.workload.amount, min(taken)),
         samples=len(taken),
         verified=bool(program.checks),
+        amount=program.workload.amount,
+        seconds=min(taken),
+        timer="gpu" if job.sampler.batcher.timestamps else "cpu",
     )
 
 
