@@ -1,12 +1,16 @@
 """Bar charts. `categories` maps each value of x to its label."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from .figure import Figure, Mark
 from .scales import Spec, numeric_channel
 from .theme import INK, pixels
 
 MAX_BARS = 96
+MOST_RUNS_AS_BARS = 3
+_LOG_DOTS = 8
+"""The ratio of largest to smallest from which dots lie on a logarithmic scale."""
 LABEL_SHARE = 0.45
 """The most of a chart's width that the bars' names may take."""
 
@@ -24,7 +28,6 @@ def bar_view(
     marks: Sequence[Mark],
     categories: dict[object, str],
     paint: Spec,
-    overlay: Spec | None,
     inner: int,
     width: int,
 ) -> Spec:
@@ -43,20 +46,11 @@ def bar_view(
         slots += group
         if spaced:
             slots.append(label)  # No bar has this slot, so it leaves a gap.
-    names: Spec = {
-        "title": None if figure.plot.x == "benchmark" else figure.x.title,
-        "labelExpr": "split(datum.value, '\\n')[0]",
-        "labelLimit": int(width * LABEL_SHARE - 30),
-        "labelPadding": 6,
-        "ticks": False,
-    }
+    names = _names_axis(figure, width)
     if spaced:
         slots.pop()
         names["values"] = [next(iter(group)) for group in groups.values()]
     y = {"field": "slot", "type": "nominal", "scale": {"domain": slots}, "axis": names}
-    if overlay:
-        scale = overlay["scale"] | {"range": [1, 0.4]}
-        paint = paint | {"opacity": overlay | {"type": "ordinal", "scale": scale}}
     # A bar's length means nothing on a logarithmic scale.
     bar = {"type": "bar", "xOffset": 1}  # The shortest one still shows its colour.
     shape = {"type": "point", "filled": True, "size": 70} if figure.y.log else bar
@@ -69,6 +63,41 @@ def bar_view(
             {"mark": shape, "encoding": paint},
             {"mark": text, "encoding": {"text": {"field": "reading"}}},
         ],
+    }
+
+
+def dot_view(
+    figure: Figure,
+    marks: Sequence[Mark],
+    categories: dict[object, str],
+    paint: Spec,
+    inner: int,
+    width: int,
+) -> Spec:
+    """For many runs: each category has one row, on which each run has a dot."""
+    values = [mark.y for mark in marks]
+    wide = 0 < min(values) * _LOG_DOTS <= max(values)
+    x = numeric_channel(replace(figure.y, log=figure.y.log or wide), values, inner // 60)
+    labels = list(dict.fromkeys(categories.values()))
+    axis = _names_axis(figure, width) | {"grid": True}
+    y = {"field": "x", "type": "nominal", "scale": {"domain": labels}, "axis": axis}
+    # With the same field and legend as the colour, the two share one key.
+    shape = paint["color"] | {"scale": {"domain": paint["color"]["scale"]["domain"]}}
+    return {
+        "width": inner,
+        "height": len(labels) * 16,
+        "mark": {"type": "point", "filled": True, "size": 60, "opacity": 0.9},
+        "encoding": paint | {"x": x | {"field": "y"}, "y": y, "shape": shape},
+    }
+
+
+def _names_axis(figure: Figure, width: int) -> Spec:
+    return {
+        "title": None if figure.plot.x == "benchmark" else figure.x.title,
+        "labelExpr": "split(datum.value, '\\n')[0]",
+        "labelLimit": int(width * LABEL_SHARE - 30),
+        "labelPadding": 6,
+        "ticks": False,
     }
 
 

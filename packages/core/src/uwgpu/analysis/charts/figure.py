@@ -50,6 +50,8 @@ class Figure:
     """The marks' runs, each with its place among all, so that it looks alike in every chart."""
     legend: str = ""
     panels: list[str] = field(default_factory=lambda: [""])
+    runs_have_panels: bool = False
+    """Whether each panel holds one run, and is named for it."""
     landmarks: list[Mark] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

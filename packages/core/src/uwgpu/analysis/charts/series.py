@@ -14,6 +14,7 @@ _OPPOSITES = {"quick": "full size", "unchecked": "checked", "cold": "warm"}
 """The caveats that make a result another quantity, each with the word for results without it."""
 _NOTES = {"wall clock": "timed by the wall clock", "cached": "from buffers that may be cached"}
 """The caveats that only get a note under the title."""
+_MOST_DASHED_RUNS = 2
 
 
 def determines(causes: Iterable[Hashable], effects: Iterable[Hashable]) -> bool:
@@ -75,6 +76,32 @@ def assign_series(figure: Figure, runs: Sequence[str]) -> None:
     figure.legend = series[0] if len(series) == 1 else ""
     figure.panels = list(dict.fromkeys(marks[index].panel for index in panel_order))
     figure.marks = [marks[index] for index in series_order]
+    _keep_runs_apart(figure)
+
+
+def _keep_runs_apart(figure: Figure) -> None:
+    """Colour can show the series or the runs. Where both differ, one of them gets panels.
+
+    Bars give up their series. Lines give up their runs, once there are too many for dashes.
+    """
+    marks = figure.marks
+    if len(figure.runs) < 2 or not any(mark.series for mark in marks):
+        return
+    panels = {panel: place for place, panel in enumerate(figure.panels)}
+    if figure.plot.mark == "bar":
+        ordered = sorted(marks, key=lambda mark: panels[mark.panel])
+        for mark in marks:
+            name = f"{figure.legend}={mark.series}" if figure.legend else mark.series
+            mark.series, mark.panel = "", f"{mark.panel} {name}".strip()
+        figure.legend = ""
+    elif len(figure.runs) > _MOST_DASHED_RUNS and not figure.landmarks:
+        ordered = sorted(marks, key=lambda mark: (panels[mark.panel], figure.runs[mark.run]))
+        for mark in marks:
+            mark.panel = " · ".join(filter(None, [mark.panel, mark.run]))
+        figure.runs_have_panels = True
+    else:
+        return
+    figure.panels = list(dict.fromkeys(mark.panel for mark in ordered))
 
 
 def _add_to_channel(names: Sequence[str], series: list[str], facet: list[str]) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from ...quantities import format_setting
 from ..text import is_number, one_line, value_order
-from .bars import LABEL_SHARE, bar_slot, bar_view, first_bars
+from .bars import LABEL_SHARE, MOST_RUNS_AS_BARS, bar_slot, bar_view, dot_view, first_bars
 from .figure import Figure, Mark
 from .landmarks import label_offsets, landmark_label, landmark_layer
 from .scales import BYTES, Spec, numeric_channel, position
@@ -124,10 +124,12 @@ def _panel(
         paint["color"] = legend("run", "", runs, width, {"range": _by_run(figure, COLORS)})
     else:
         paint["color"] = {"value": _by_run(figure, COLORS)[0]}
-    # Where colour shows the series, a second channel tells the runs apart.
-    overlay = legend("run", "", runs, width, {}) if series != [""] and len(runs) > 1 else None
     if figure.plot.mark == "bar" and categories:
-        return bar_view(figure, marks, categories, paint, overlay, inner, width)
+        view = dot_view if len(runs) > MOST_RUNS_AS_BARS else bar_view
+        return view(figure, marks, categories, paint, inner, width)
+    # Where colour shows the series, a second channel tells the runs apart.
+    overlaid = series != [""] and len(runs) > 1 and not figure.runs_have_panels
+    overlay = legend("run", "", runs, width, {}) if overlaid else None
 
     height = max(150, min(300, int(inner * 0.62)))
     everything = [*marks, *landmarks]
