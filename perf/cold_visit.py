@@ -2,7 +2,8 @@
 
     python perf/cold_visit.py [--full] [--browser NAME|PATH]
 
-The targets are a first result within 8 s and 15 MB, and a page that never freezes. The longest
+The targets are a first result within 3 s on the release build (`uwgpu-server build --release`,
+again after any change of the sources), 15 MB, and a page that never freezes. The longest
 task on the page's thread is taken until the first result, or with --full until the whole suite
 has run and its plots are drawn. Browsers report only tasks of 50 ms or more.
 """

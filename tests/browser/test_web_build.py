@@ -1,6 +1,7 @@
 """The web build: when it is made, what happens when it cannot be, and how it is served."""
 
 import gzip
+import hashlib
 import io
 import json
 import re
@@ -17,7 +18,7 @@ from werkzeug.wrappers import Response
 
 from support import machine
 from uwgpu.hosts.dawn import build as dawn
-from uwgpu.hosts.web_build import build, libraries
+from uwgpu.hosts.web_build import build, bytecode, libraries
 from uwgpu.hosts.web_build.assets import HEADERS
 
 
@@ -152,3 +153,11 @@ def test_the_pins_are_exact_and_name_no_registry(pins):
     assert all(
         "integrity" in entry and "resolved" not in entry for name, entry in lock.items() if name
     )
+
+
+def test_only_a_module_that_is_as_it_was_compiled_gets_its_bytecode():
+    compiled = {hashlib.sha256(b"a = 1").hexdigest(): b"MAGI" + b"-" * 12 + b"code"}
+    contents = {"p/same.py": b"a = 1", "p/edited.py": b"a = 2", "p/same.wgsl": b"a = 1"}
+    ((name, code),) = bytecode.cached(contents, compiled).items()
+    assert re.fullmatch(r"p/__pycache__/same\.cpython-3\d+\.pyc", name)
+    assert code == b"MAGI\x01" + bytes(11) + b"code"

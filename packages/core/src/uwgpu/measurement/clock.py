@@ -9,6 +9,8 @@ class Clock:
     interruptions = 0
     """How often measuring has been disturbed, as by a hidden tab. A sample that spans a
     change of this number is dropped."""
+    is_watched = False
+    """Whether someone waits for a first result, which then does not wait for other benchmarks."""
     time_is_up = False
     """Set to end a run early: the points that have a sample are checked, and no other begins."""
 

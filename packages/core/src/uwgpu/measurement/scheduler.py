@@ -60,6 +60,9 @@ class Scheduler:
             deadline = device.clock.now() + _PLANNING_SECONDS
             while waiting and len(wave) < device.options.wave:
                 job = waiting[0]
+                opens_the_run = device.clock.is_watched and jobs[0] in wave
+                if opens_the_run and job.point.benchmark is not jobs[0].point.benchmark:
+                    break
                 async for event in self._plan(job, waiting):
                     yield event
                 if job.program and wave and not self._fit_together([*wave, job]):

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from . import libraries
+from . import bytecode, libraries
 from .payload import Payload
 
 HEADERS = {
@@ -62,6 +62,7 @@ class Assets:
         self._payload = payload
         self._gzipped: dict[str, bytes] = {}
         self._pages: dict[str, str] = {}
+        self._compiled = bytecode.read(built) if built else {}
         groups = _read_build(built) if built else {}
         self._libraries = {group: self._add(group, files) for group, files in groups.items()}
 
@@ -73,6 +74,7 @@ class Assets:
         `calls` names further modules for the worker, and `extra` holds generated files.
         """
         payload = self._payload.with_modules(calls)
+        compiled = bytecode.cached(payload.contents, self._compiled)
         config = {
             "libraries": {group: f"../../{name}/" for group, name in self._libraries.items()},
             "abi": libraries.TARGET["abi"],
@@ -83,7 +85,7 @@ class Assets:
             **(extra or {}),
             **{f"uwgpu/{name}": data for name, data in _read_folder(_CLIENT).items()},
             "uwgpu/config.js": f"export default {json.dumps(config)};\n".encode(),
-            "uwgpu/python.zip": libraries.archive(payload.contents),
+            "uwgpu/python.zip": libraries.archive({**payload.contents, **compiled}),
         }
         hashed = self._add("pages", {n: gzip.compress(d, 6, mtime=0) for n, d in files.items()})
         self._pages |= {name: f"/assets/{hashed}/{name}" for name in files}

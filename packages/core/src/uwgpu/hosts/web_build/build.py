@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from ..cache import BuildError, cache_folder, publish
+from . import bytecode
 from . import libraries as recipe
 from .assets import Assets
 from .payload import Payload
@@ -53,8 +54,11 @@ def libraries(
             folder = publish(_cached(release=False), partial(_fetch, progress), recipe.is_current)
         if release:
             folder = _precompiled(folder, progress)
+            bytecode.compile_into(folder, Payload.of().contents)
         if out:
             recipe.copy(folder, out)
+            if (folder / bytecode.FILE).is_file():
+                (out / bytecode.FILE).write_bytes((folder / bytecode.FILE).read_bytes())
         return out or folder
     except OSError as error:
         raise BuildError(f"cannot write the web build: {error}") from None
