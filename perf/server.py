@@ -66,7 +66,7 @@ def made_up_run(rng: random.Random) -> Run:
         vendor=("nvidia", "amd", "intel", "apple")[device % 4],
         backend=rng.choice(["Vulkan", "D3D12"]),
         adapter_type="discrete",
-        os=rng.choice(["Linux", "Windows"]),
+        os=rng.choice(["Linux", "Windows"]) if device % 3 else "Android",
         features=["shader-f16", "subgroups", "timestamp-query"],
         limits=dict(uwgpu.capabilities.DEFAULT_LIMITS),
     )

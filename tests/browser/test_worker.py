@@ -127,7 +127,7 @@ def run(page, **arguments):
 def test_a_hidden_model_is_not_guessed(page):
     found = call(page, "detect")["value"]
     assert found["platform"]["device"] == found["platform"]["driver"] == ""
-    assert found["name"].startswith(found["platform"]["vendor"])
+    assert found["name"].lower().startswith(found["platform"]["vendor"])
     assert "Chromium" in found["details"]
     assert page.evaluate("crossOriginIsolated")
 

@@ -26,7 +26,7 @@ def site(_site):
     """A real server with the web build, an operator's kernels and no runs."""
     yield _site
     headers = {"Authorization": "Bearer a-token-that-empties-the-site"}
-    for run in _site.get("/api/v1/runs").json()["runs"]:
+    for run in _site.get("/api/v1/runs?limit=200").json()["runs"]:
         reply = _site.session.delete(f"{_site.url}/api/v1/runs/{run['id']}", headers=headers)
         assert reply.status_code == 204
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from support.pages import HOSTILE
+from support.pages import HOSTILE, open_file
 from support.server import Server, make_result, make_run
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FIXTURE_SECRET = "0123456789abcdef0123456789abcdef"
 NO_STORAGE = "Storage.prototype.setItem = () => { throw new Error('full'); };"
-NO_WEBGPU = "delete WorkerNavigator.prototype.gpu;"
+NO_WEBGPU = "delete Navigator.prototype.gpu;"
 SILENT_SCRIPT = {
     "content_type": "text/javascript",
     "headers": {"Cross-Origin-Embedder-Policy": "require-corp"},
@@ -24,29 +24,19 @@ LARGEST_BATCH = """() => {
 }"""
 
 
-def open_file(page, run, encoding="utf-8"):
-    expect(page.locator("#file")).to_be_enabled()
-    text = run if isinstance(run, str) else json.dumps(run)
-    file = {"name": "run.json", "mimeType": "application/json", "buffer": text.encode(encoding)}
-    page.locator("#file").set_input_files(file)
-
-
 def test_without_webgpu_it_says_so_and_still_checks_and_shares_files(visit, site):
-    def without_webgpu(route):
-        response = route.fetch()
-        route.fulfill(response=response, body=NO_WEBGPU + response.text())
-
-    visit.page.context.route("**/uwgpu/worker.js", without_webgpu)
-    page = visit.go("/")
+    visit.page.add_init_script(NO_WEBGPU)
+    for path in ("/benchmarks/count-up", "/"):
+        page = visit.go(path)
+        expect(page.locator("#no-webgpu")).to_contain_text("chrome://")
+        expect(page.locator("#no-webgpu")).to_contain_text("You can still browse")
+        expect(page.locator("#run")).to_be_disabled()
     expect(page.locator("#gpu-name")).to_have_text("No WebGPU here")
-    expect(page.locator("#gpu-details")).to_contain_text("chrome://")
-    visit.press("Run and share")
-    problem = page.locator("#problem")
-    expect(problem).to_contain_text("chrome://")
-    expect(page.locator("#output")).to_be_hidden()
+    assert [request.url for request in visit.requests if "worker.js" in request.url] == []
 
+    problem = page.locator("#file-problem")
     open_file(page, make_run(make_result(samples=[-1])))
-    expect(problem).to_contain_text("results.0.samples.0: Input should be greater than or equal")
+    expect(problem).to_contain_text("result 1 has an impossible “samples”")
     open_file(page, json.dumps(make_run())[:-9])
     expect(problem).to_contain_text("run.json was not opened: it is truncated")
     expect(page.locator("#output")).to_be_hidden()
@@ -84,7 +74,7 @@ def test_without_webgpu_it_says_so_and_still_checks_and_shares_files(visit, site
 def test_an_insecure_origin_is_named_as_the_cause(visit, site):
     visit.origin = f"http://insecure.test:{site.port}"
     page = visit.go("/")
-    expect(page.locator("#gpu-details")).to_contain_text("https")
+    expect(page.locator("#no-webgpu")).to_contain_text("https")
     visit.forgive("Cross-Origin-Opener-Policy header has been ignored")
 
 
@@ -93,7 +83,7 @@ def test_a_harness_that_fails_to_load_is_reported_and_tried_again(visit):
     page = visit.go("/benchmarks/count-up")
     for attempts in (1, 2):
         visit.press("Run")
-        expect(page.locator("#problem")).to_contain_text("Python stopped running")
+        expect(page.locator("#problem")).to_contain_text("The harness did not download")
         expect(page.locator("#run")).to_be_enabled()
         assert sum(request.url.endswith("/worker.js") for request in visit.requests) == attempts
 

@@ -41,13 +41,16 @@ def test_every_page_shows_a_hostile_name_as_text_is_accessible_and_fits_a_phone(
         "/benchmarks/buffer-to-buffer?" + urlencode({"os": HOSTILE, "run.size": HOSTILE}): True,
         f"/runs/{a}": True,
         "/devices": False,
+        "/device?" + urlencode({"name": HOSTILE}): False,
+        "/runs": False,
+        "/search?" + urlencode({"q": HOSTILE}): False,
         f"/compare?a_run={a}&b_run={b}": True,
         "/compare?" + urlencode({"a_device": HOSTILE}): False,
     }
     for path, has_charts in pages.items():
         visit.page.set_viewport_size(PHONE)
         page = visit.go(path)
-        expect(page.locator("main bdi", has_text=HOSTILE).first).to_be_visible()
+        expect(page.locator("main bdi:visible", has_text=HOSTILE).first).to_be_visible()
         if has_charts:
             expect(visit.await_charts().locator("svg").first).to_be_visible()
         page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
@@ -83,9 +86,9 @@ def test_filters_work_by_keyboard_and_stay_in_the_address(visit, site):
     expect(skip).to_have_css("outline-style", "solid")
 
     page.locator(".filters summary").press("Enter")
-    page.locator("[name=os]").select_option("Windows")
+    page.get_by_label("Windows").press("Space")
     page.get_by_role("button", name="Apply").press("Enter")
-    expect(page).to_have_url(f"{site.url}/benchmarks/buffer-to-buffer?os=Windows#results")
+    expect(page).to_have_url(f"{site.url}/benchmarks/buffer-to-buffer?os=Windows")
     expect(page.locator("#results tbody th")).to_have_text(["Card B"])
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV").click()

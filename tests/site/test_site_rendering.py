@@ -90,12 +90,19 @@ def test_the_home_page_offers_each_group_and_chooses_the_default_suite(pages):
         ("/compare", 200, "Nothing to compare yet"),
         ("/compare?a_device=Nothing", 200, "No ranked results for this choice"),
         ("/compare?b_run=http://[", 404, "Side B names no run on this server"),
-        ("/compare?a_device=" + "x" * 300, 422, "device"),
+        ("/compare?a_device=" + "x" * 300, 422, "too long a name"),
         ("/nowhere", 404, "Nothing is here"),
         ("/runs/12", 404, "there is no such run"),
         ("/benchmarks/matmull", 404, "matmul"),
         ("/benchmarks/matmul?param=n=many", 422, "'many' is not a number"),
-        ("/devices?software=perhaps", 422, "Clear the filters"),
+        ("/devices?software=perhaps", 422, "“software” cannot be “perhaps” Clear the filters"),
+        ("/benchmarks/matmul?axis=colour", 422, "colour"),
+        ("/benchmarks/matmul?version=1&version=2", 422, "“version” cannot be “1” and “2”"),
+        ("/device?name=Nothing", 404, "Nobody has shared a run from a device of this name"),
+        ("/device", 404, "names no device"),
+        ("/runs?page=99999999999999999999&device_class=Phone", 200, "No run matches"),
+        ("/search?q=zzzz", 200, "Nothing has all of these words"),
+        ("/search?q=MAT+mul", 200, "matmul-f16"),
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -131,8 +138,8 @@ def test_a_benchmark_ranks_devices_at_one_point_and_recommends_a_size(pages):
     ]
     assert pages.rows(f"{path}?param=workgroup=64", "Results by device")[0].startswith("Fast 600")
     assert 'id="recommended">64<' in pages.html(path)
-    assert pages.rows(path, "Workgroup sizes")[-1] == "256 33% 33% 0% 2"
-    assert "For variant=tiled only" in pages.text("/benchmarks/matmul")
+    assert "Fast 100 66 33 Slow 100 66 33" in pages.text(path)
+    assert "has tried several values with variant=tiled" in pages.text("/benchmarks/matmul")
     (chart,) = pages.client.get(f"{path}/charts?width=nonsense").json
     assert chart["title"] == uwgpu.benchmarks()["buffer-to-buffer"].plots[0].title
 
@@ -146,11 +153,14 @@ def test_a_hidden_model_is_never_shown_as_known(pages):
         "/devices",
         "/benchmarks/buffer-to-buffer",
         f"/runs/{run}",
-        "/compare?a_device=nvidia+hopper",
+        "/compare?a_device=NVIDIA+Hopper+on+Linux",
+        "/device?name=nvidia+hopper+on+linux",
+        "/runs",
+        "/search?q=hopper",
         f"/compare?a_run={run}&b_device=Card+A",
         f"/compare?a_run={run}&b_run={other}",
     ):
-        assert "nvidia hopper model hidden" in pages.text(path), path
+        assert "NVIDIA Hopper on Linux model hidden" in pages.text(path), path
         assert "Card A model hidden" not in pages.text(path), path
     assert "(model hidden)" in pages.client.get("/benchmarks/buffer-to-buffer/charts").text
 
@@ -224,7 +234,7 @@ def test_a_firefox_run_which_names_no_gpu_joins_as_a_third_side(pages):
         "a_device=Card+A&a_via=Native&b_device=Card+A&b_via=Chromium",
     ):
         path = f"/compare?{two}&c_run={firefox}"
-        assert "unknown GPU model hidden One run, Firefox 153" in pages.text(path)
+        assert "Unknown GPU on Linux model hidden One run, Firefox 153" in pages.text(path)
         assert pages.rows(path, "Devices side by side") == [
             "buffer-to-buffer 400 GB/s 0.500× 200 GB/s 0.250× 100 GB/s"
         ]
@@ -239,7 +249,7 @@ def test_a_firefox_run_which_names_no_gpu_joins_as_a_third_side(pages):
     page = pages.html(f"/compare?a_run={native}&c_run={firefox}")
     assert "C against A" in page
     assert (
-        "C: unknown GPU" in pages.client.get(f"/compare/charts?a_run={native}&c_run={firefox}").text
+        "C: Unknown GPU" in pages.client.get(f"/compare/charts?a_run={native}&c_run={firefox}").text
     )
     assert pages.client.get("/compare/charts").json == []
 
@@ -254,3 +264,51 @@ def test_a_run_beside_a_device_brings_only_results_that_compare(pages):
     )
     rows = pages.rows(f"/compare?a_device=Card+A&b_run={run}", "Devices side by side")
     assert [row[-1] for row in rows] == ["–"] * 3
+
+
+def test_all_runs_are_listed_in_pages(pages, monkeypatch):
+    monkeypatch.setattr("uwgpu_web_server.site.runs.PAGE_RUNS", 2)
+    for name, os in zip("ABCDE", ["iOS", "Linux"] * 3, strict=False):
+        pages.share(device=name, os=os)
+
+    def listed(query):
+        return "".join(row[0] for row in pages.rows(f"/runs?{query}", "Shared runs"))
+
+    assert [listed(f"page={number}") for number in (1, 2, 3, "x")] == ["ED", "CB", "A", "ED"]
+    assert listed("device_class=phone&page=2") == "A"
+    assert 'href="/runs?device_class=phone&amp;page=2">Older' in pages.html(
+        "/runs?device_class=phone"
+    )
+    assert "The last is page 3" in pages.text("/runs?page=4")
+
+
+def test_a_device_that_is_found_in_the_ranking_keeps_its_place(pages):
+    for device, value in (("Radeon RX 7900", 3e11), ("GeForce RTX 4060", 2e11)):
+        pages.share(make_result(value), device=device)
+    (row,) = pages.rows("/devices?q=rtx4060", "Ranking of devices")
+    assert row.startswith("2 GeForce RTX 4060 200 GB/s")
+
+
+def test_many_devices_never_differ_by_opacity_or_dashes_alone(pages):
+    for number in range(7):
+        bars = [
+            make_result(1e12 * (1 + number), "matmul", {"workgroup": shape, "variant": variant})
+            for shape in ("8x8", "16x16")
+            for variant in ("tiled", "naive")
+        ]
+        lines = [
+            make_result(1e11, "membw-per-thread", {"n": n, "workgroup": size})
+            for n in (2**20, 2**22)
+            for size in (64, 128)
+        ]
+        pages.share(*bars, *lines, device=f"Card {number}")
+    (dots,) = pages.client.get("/benchmarks/matmul/charts").json
+    encoding = dots["spec"]["spec"]["encoding"]
+    assert (encoding["color"]["field"], encoding["shape"]["field"]) == ("run", "run")
+    assert {row["panel"] for row in dots["spec"]["data"]["values"]} == {
+        "variant=tiled",
+        "variant=naive",
+    }
+    curves = pages.client.get("/benchmarks/membw-per-thread/charts").json[0]["spec"]
+    assert all(row["panel"] == row["run"] for row in curves["data"]["values"])
+    assert "strokeDash" not in str(curves)

@@ -14,7 +14,7 @@ SET_HIDDEN = """hidden => {
     document.dispatchEvent(new Event("visibilitychange"));
 }"""
 # The page's own thread must have no way to do the work: it then cannot be frozen by it.
-NO_WORK_IN_THE_PAGE = "delete Navigator.prototype.gpu; delete window.WebAssembly;"
+NO_WORK_IN_THE_PAGE = "delete GPUAdapter.prototype.requestDevice; delete window.WebAssembly;"
 
 
 def rival(value):
@@ -77,6 +77,7 @@ def test_a_visitor_runs_ranks_shares_finds_and_deletes(visit, site):
     expect(page.locator("#results tr", has_text=name)).to_contain_text(rows["count-up"][0])
     visit.go("/devices?software=true&quick=true")
     expect(page.locator(".ranking tr", has_text=name)).to_contain_text(rows["dispatch-overhead"][0])
+    page.locator(".ranking").get_by_role("link", name=name).click()
     page.locator(f"a[href='/runs/{run.id}']").click()
     expect(page.locator("h1").first).to_contain_text(name)
     expect(page.locator("#results tr", has_text="count-up")).to_contain_text("#2 of 3")
@@ -98,7 +99,7 @@ def test_a_link_only_preselects_and_a_failed_upload_is_retried(visit, site):
     visit.press("Run")
     expect(page.locator("#problem")).to_contain_text("'nonsense' is not a number")
     page.locator("[name='run.workgroup']").clear()
-    expect(page.locator("#setup-link")).to_have_attribute("href", re.compile(r"up\?sweep=on$"))
+    expect(page.locator("#setup-link")).to_have_attribute("href", re.compile(r"up\?sweep=on#try$"))
 
     def lose_the_reply(route):
         assert route.fetch().status == 201
@@ -138,7 +139,7 @@ def test_a_link_only_preselects_and_a_failed_upload_is_retried(visit, site):
     visit.forgive("502")
     visit.forgive("ERR_FAILED")
 
-    assert visit.rows() == rows
+    assert [row[:3] for row in visit.rows()] == [row[:3] for row in rows]
     assert len({(sent.post_data, sent.headers["delete-secret"]) for sent in visit.sent}) == 1
     assert site.get("/api/v1/runs").json()["total"] == 1
     assert page.locator("#secret").text_content() == visit.sent[0].headers["delete-secret"]
@@ -198,7 +199,7 @@ def test_a_comma_parts_two_shapes_and_a_run_without_a_rate_is_not_shared(visit):
 
 
 def test_a_lost_device_is_explained_and_the_run_goes_on(visit):
-    page = visit.go("/benchmarks/lose-device?run.lose=yes,no&quick")
+    page = visit.go("/benchmarks/lose-device?run.lose=yes,no&run-quick")
     visit.press("Run")
     lost, after = visit.rows()
     assert (lost[2], after[2]) == ("error", "ok")

@@ -1,5 +1,7 @@
 """A visitor's browser tab, which notes what the site must never do."""
 
+import json
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -7,6 +9,13 @@ PATIENCE_MS = 240_000
 HOSTILE = "<img src=x onerror=alert(1)>\"'</script></title>"
 
 expect.set_options(timeout=PATIENCE_MS)
+
+
+def open_file(page, run, encoding="utf-8"):
+    expect(page.locator("#file")).to_be_enabled()
+    text = run if isinstance(run, str) else json.dumps(run)
+    file = {"name": "run.json", "mimeType": "application/json", "buffer": text.encode(encoding)}
+    page.locator("#file").set_input_files(file)
 
 
 class Visit:

@@ -1,6 +1,7 @@
 import pytest
 
 from support.server import ADMIN_TOKEN, UNLIMITED, Server
+from uwgpu_api_types.http import RecentQuery
 from uwgpu_web_server.app import create_app, service_of
 from uwgpu_web_server.settings import Settings
 from uwgpu_web_server.storage.rows import Access
@@ -39,7 +40,7 @@ class Api:
         return self.get(f"/benchmarks/{name}/stats", **query)
 
     def clear(self):
-        for run in self.service.queries.recent(200).runs:
+        for run in self.service.queries.recent(RecentQuery(limit=200)).runs:
             self.service.delete(run.id, Access(admin=True))
 
     def download(self, kind, **query):

@@ -88,8 +88,9 @@ def test_filters_and_their_choices(api):
     )
     choices = api.get(f"{COPY}/choices")
     assert choices == {
+        "device_class": ["desktop"],
         "vendor": ["amd", "nvidia"],
-        "device": ["Card A", "Card B", "nvidia hopper"],
+        "device": ["Card A", "Card B", "NVIDIA Hopper on Linux"],
         "backend": ["D3D12", "Vulkan", "WebGPU"],
         "os": ["Linux", "Windows"],
         "browser": ["Firefox"],
@@ -105,6 +106,10 @@ def test_filters_and_their_choices(api):
         ({"backend": "WebGPU", "os": ""}, 2),
         ({"os": "Linux", "host": "native"}, 2),
         ({"host": "Native"}, 3),
+        ({"vendor": ["AMD", "intel"], "os": ["Linux", "windows"]}, 1),
+        ({"browser": ["Firefox 153", "Firefox 154"], "device_class": "Desktop"}, 2),
+        ({"param": ["workgroup=8", "workgroup=256"], "device": "Card A"}, 2),
+        ({"device_class": "phone"}, 0),
         ({"browser": "firefox"}, 2),
         ({"browser": "Firefox 154"}, 1),
         ({"device": "' OR 1=1 --"}, 0),
@@ -112,7 +117,7 @@ def test_filters_and_their_choices(api):
     ]:
         assert api.stats(**query)["count"] == count, query
     (hidden,) = api.stats(host="browser")["by_device"]
-    assert (hidden["device"], hidden["model_known"]) == ("nvidia hopper", False)
+    assert (hidden["device"], hidden["model_known"]) == ("NVIDIA Hopper on Linux", False)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +126,7 @@ def test_filters_and_their_choices(api):
         ({"colour": "red"}, "colour"),
         ({"colour": ""}, "colour"),
         ({"host": "cloud"}, "host"),
-        ({"os": ["Linux", "Windows"]}, "os"),
+        ({"device_class": ["phone", "watch"]}, "device_class"),
         ({"software": "perhaps"}, "software"),
         ({"param": "colour=red"}, "param"),
         ({"param": "size=big"}, "param"),

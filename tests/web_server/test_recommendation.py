@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import uwgpu
+from support import fleet
 from support.server import make_result, make_run, sweep
 from uwgpu import GiB
 
@@ -140,3 +141,18 @@ def test_copies_partial_sweeps_and_one_failing_run_leave_it_unchanged(api, curve
     for name, runs in additions.items():
         api.share(*runs)
         assert recommended(api) == before, name
+
+
+def test_phones_and_desktops_get_their_own_answers(api):
+    api.share(*fleet.uneven_sweeps())
+    answer = api.get(f"{COPY}/recommendation")
+    assert answer["by_class"] == {"phone": 64, "desktop": 256}
+    assert answer["config"] == {"workgroup": answer["recommended"]}
+    for query in ({"device_class": "phone"}, {"os": ["Android", "iOS"]}):
+        phones = api.get(f"{COPY}/recommendation", **query)
+        assert (phones["recommended"], phones["devices"]) == (64, 3)
+        assert phones["by_device"][-1]["shares"][-3:] == [pytest.approx(0.64), "skipped", "skipped"]
+    assert api.get(f"{COPY}/configs.rs", 404, vendor="none")["error"].startswith("no shared sweep")
+    assert (
+        api.get(f"{COPY}/rank", 422, value=1, param=["size=1GiB", "size=2GiB"])["field"] == "param"
+    )

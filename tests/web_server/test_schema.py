@@ -166,3 +166,20 @@ def test_an_empty_file_becomes_a_database(tmp_path):
     database = Database(tmp_path / "made by mktemp")
     assert database.rows("FROM runs") == []
     database.close()
+
+
+@pytest.mark.parametrize(
+    ("stored", "name", "device_class"),
+    [
+        (("apple", False, "apple", "iOS"), "Apple GPU on iOS", "phone"),
+        (("amd rdna-3", False, "amd", "Windows"), "AMD RDNA 3 on Windows", "desktop"),
+        (("unknown GPU", False, "", ""), "Unknown GPU", "unknown"),
+        (("Adreno (TM) 740", True, "qualcomm", "Android"), "Adreno 740", "phone"),
+    ],
+)
+def test_migrated_devices_have_todays_names(version_1, stored, name, device_class):
+    with duckdb.connect(version_1) as db:
+        db.execute("UPDATE platforms SET device = ?, model_known = ?, vendor = ?, os = ?", stored)
+    database = Database(version_1)
+    assert database.rows("SELECT device, device_class FROM platforms") == [(name, device_class)]
+    database.close()

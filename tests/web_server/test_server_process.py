@@ -156,11 +156,11 @@ def test_an_operators_kernels_rank_and_reload_without_mixing_versions(tmp_path):
         kernels.write_text(KERNELS.format(version=2))
         server.await_start()
         assert server.share(house_run(2e6, 2)).json()["ranked"] == 1
-        for query, best in (("", 2e6), ("?version=1", 1e6)):
+        for query, count, best in (("", 2, 9e6), ("?version=1", 1, 1e6)):
             (row,) = server.get(stats + query).json()["by_params"]
-            assert (row["count"], row["best"]) == (1, best)
+            assert (row["count"], row["best"]) == (count, best)
         (rank,) = server.get(f"/api/v1/runs/{runs[1]['id']}/ranks").json()["ranks"]
-        assert "when the run arrived" in rank["reason"]
+        assert (rank["position"], rank["out_of"]) == (1, 2)
     with pytest.raises(requests.ConnectionError):
         server.get("/healthz")
 

@@ -22,12 +22,14 @@ _DEVICE_CLASSES: dict[str, DeviceClass] = {
 
 # WebGPU gives vendors and architectures in lower case, with hyphens for spaces.
 _SPELLINGS = {
+    "12hp": "12HP",
+    "12lp": "12LP",
+    "2hpg": "2HPG",
+    "2lpg": "2LPG",
+    "3lpg": "3LPG",
     "amd": "AMD",
     "gcn": "GCN",
-    "hp": "HP",
-    "hpg": "HPG",
     "img": "Imagination",
-    "lp": "LP",
     "lpg": "LPG",
     "nvidia": "NVIDIA",
     "rdna": "RDNA",
@@ -40,7 +42,14 @@ _TRADEMARK = re.compile(r" ?\((R|TM)\)|[®™]", re.IGNORECASE)
 
 def model_name(reported: str) -> str:
     """A driver's name of a GPU without its trademark signs: `Intel Iris Xe Graphics`."""
-    return _TRADEMARK.sub("", reported).strip() or reported
+    return _TRADEMARK.sub("", reported) or reported
+
+
+def spelled(reported: str) -> str:
+    """A vendor or an architecture as people write it: `AMD`, `RDNA 3`."""
+    words = re.split(r"[-\s]+", reported)
+    usual = (_SPELLINGS.get(word.lower(), word[:1].upper() + word[1:]) for word in words)
+    return " ".join(filter(None, usual))
 
 
 def hidden_model_name(vendor: str, architecture: str, os: str) -> str:
@@ -48,11 +57,7 @@ def hidden_model_name(vendor: str, architecture: str, os: str) -> str:
 
     The operating system is part of the name, as an iPhone and a Mac report the same vendor.
     """
-    words = re.split(r"[-\s]+", f"{vendor or 'unknown'} {architecture}".strip())
-    spelled = [_SPELLINGS.get(word.lower(), word[:1].upper() + word[1:]) for word in words]
-    if not architecture:
-        spelled.append("GPU")
-    name = " ".join(filter(None, spelled))
+    name = f"{spelled(vendor) or 'Unknown'} {spelled(architecture) or 'GPU'}"
     return (f"{name} on {os}" if os else name)[:MAX_LABEL]
 
 

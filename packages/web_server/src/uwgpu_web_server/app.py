@@ -21,8 +21,7 @@ def create_app(settings: Settings, progress: build.Progress | None = None) -> Fl
     """The API and the pages. The app holds the database open until `service_of(app).close()`."""
     uploads = RateLimit(settings.rate_limit, "uploads")
     others = RateLimit(settings.read_rate_limit, "requests")
-    for file in settings.benchmarks:
-        registry.load_file(file)
+    served = {file: registry.load_file(file) for file in settings.benchmarks}
     service = Service(settings, uwgpu.benchmarks())
     web = build.ensure(settings.benchmarks, progress, settings.download)
 
@@ -31,7 +30,7 @@ def create_app(settings: Settings, progress: build.Progress | None = None) -> Fl
     app.extensions["web"] = web
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.register_blueprint(blueprint(service, settings.admin_token))
-    site.register(app, service.queries)
+    site.register(app, service.queries, served)
     handle_errors(app)
 
     @app.before_request

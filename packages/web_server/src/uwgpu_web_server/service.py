@@ -34,7 +34,8 @@ class Service:
         self._placer = Placer(benchmarks, self._memory_peaks)
         self._cache = Cache(settings.cache_seconds)
         self._writer = Writer(self.database, settings.queue)
-        self.queries = Queries(self.database, benchmarks, self._placer, self._cache)
+        periods = self._writer.adopt(self._placer.placing())
+        self.queries = Queries(self.database, benchmarks, self._placer, self._cache, periods)
         # A parsed body takes many times its size, so one thread handles them, one at a time.
         # With a lock instead, each thread's allocator would keep the memory that it had used.
         self._parser = ThreadPoolExecutor(1, thread_name_prefix="parser")

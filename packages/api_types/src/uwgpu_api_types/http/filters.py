@@ -1,14 +1,24 @@
 """Query strings: which results a question is about."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlencode
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from ..base import Key, Label, Model, Name
+from ..platforms import DeviceClass
 
 Assignment = Annotated[str, Field(pattern=r"^[^=]+=.+$", max_length=300)]
+Labels = Annotated[list[Label], Field(max_length=200)]
+Host = Literal["native", "browser"]
+
+
+def _listed(given: object) -> object:
+    """One value, or none, as a list."""
+    if given is None:
+        return []
+    return [given] if isinstance(given, str) else given
 
 
 class Query(Model):
@@ -21,34 +31,56 @@ class Query(Model):
         for key, value in pairs:
             if value or key not in cls.model_fields:
                 given.setdefault(key, []).append(value)
-        # A repeated key stays a list, which only `param` accepts.
-        return cls.model_validate(
-            {k: v if k == "param" or len(v) > 1 else v[0] for k, v in given.items()}
-        )
+        # A repeated key stays a list, which a field of one value refuses.
+        return cls.model_validate({k: v if len(v) > 1 else v[0] for k, v in given.items()})
 
     def to_query(self) -> str:
         fields: dict[str, Any] = self.model_dump(exclude_defaults=True)
         return urlencode({k: "true" if v is True else v for k, v in fields.items()}, doseq=True)
 
 
-class Filters(Query):
-    """Narrows the results by where and how they were measured. Case does not count."""
+class PlatformFilters(Query):
+    """Narrows by where results were measured. A repeated filter takes any of its values.
 
-    vendor: Label | None = None
-    device: Label | None = Field(None, description="The model, or vendor and architecture.")
-    backend: Label | None = None
-    os: Label | None = None
-    browser: Label | None = Field(None, description="`Firefox`, or `Firefox 153`.")
-    host: Literal["native", "browser"] | None = None
+    Case does not count.
+    """
+
+    device_class: list[DeviceClass] = Field(
+        [], max_length=3, description="Tablets count as phones."
+    )
+    vendor: Labels = []
+    device: Labels = Field([], description="The model, or a name such as `Apple GPU on iOS`.")
+    backend: Labels = []
+    os: Labels = []
+    browser: Labels = Field([], description="`Firefox`, or `Firefox 153`.")
+    host: list[Host] = Field([], max_length=2)
+
+    _one_or_more = field_validator("vendor", "device", "backend", "os", "browser", mode="before")(
+        _listed
+    )
+
+    @field_validator("device_class", "host", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: object, info: ValidationInfo) -> object:
+        allowed, listed = (
+            get_args(Host if info.field_name == "host" else DeviceClass),
+            _listed(given),
+        )
+        if not isinstance(listed, list):
+            return listed
+        words = list(dict.fromkeys(str(word).lower() for word in listed))
+        if not set(words) <= set(allowed):
+            raise ValueError(f"it must be one of {', '.join(allowed)}")
+        return words
+
+
+class Filters(PlatformFilters):
+    """Narrows the results by where and how they were measured."""
+
     software: bool = Field(False, description="Also count software adapters.")
     quick: bool = Field(False, description="Also count `--quick` runs.")
     small: bool = Field(False, description="Also count peak bandwidths from under 128 MiB.")
     unchecked: bool = Field(False, description="Count unchecked shaders instead of checked ones.")
-
-    @field_validator("host", mode="before")
-    @classmethod
-    def _in_any_case(cls, given: object) -> object:
-        return given.lower() if isinstance(given, str) else given
 
 
 class BenchmarkFilters(Filters):
@@ -58,8 +90,10 @@ class BenchmarkFilters(Filters):
         None, ge=1, le=1_000_000, description="The kernel's version. Default: the current one."
     )
     param: list[Assignment] = Field(
-        [], max_length=32, description="An axis and its value, as `size=1GiB`. Repeatable."
+        [], max_length=200, description="An axis and its value, as `size=1GiB`. Repeatable."
     )
+
+    _one_or_more_params = field_validator("param", mode="before")(_listed)
 
 
 class StatsQuery(BenchmarkFilters):
@@ -73,7 +107,11 @@ class RankQuery(BenchmarkFilters):
 
 
 class RecommendationQuery(BenchmarkFilters):
-    axis: Key = "workgroup"
+    axis: list[Key] = Field(
+        [], max_length=32, description="Several are decided together. Default: the tuning axes."
+    )
+
+    _one_or_more_axes = field_validator("axis", mode="before")(_listed)
 
 
 class ExportQuery(BenchmarkFilters):
@@ -83,5 +121,6 @@ class ExportQuery(BenchmarkFilters):
     ranked: bool = Field(False, description="Only what the statistics count under these filters.")
 
 
-class RecentQuery(Query):
+class RecentQuery(PlatformFilters):
     limit: int = Field(20, ge=1, le=200)
+    offset: int = Field(0, ge=0, le=2**31, description="How many newer runs to pass over.")

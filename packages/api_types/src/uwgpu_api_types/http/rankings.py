@@ -7,6 +7,7 @@ from uuid import UUID
 from pydantic import Field
 
 from ..base import Model, Name, Unit, Value, Values, at_most
+from ..platforms import DeviceClass
 from ..result import Amount, Cache, Status
 from ..run import BenchmarkInfo, Run
 from .filters import Filters
@@ -54,7 +55,7 @@ class DeviceStats(ParamsStats):
 
     device: str
     model_known: bool
-    """False where a browser hid the model, and `device` is a vendor and an architecture."""
+    """False where a browser hid the model, and `device` is a vendor, architecture and OS."""
 
 
 class BenchmarkStats(Model):
@@ -75,6 +76,7 @@ class BenchmarkStats(Model):
 class Choices(Model):
     """The values that exist for each filter."""
 
+    device_class: list[str]
     vendor: list[str]
     device: list[str]
     backend: list[str]
@@ -99,11 +101,24 @@ class Score(Model):
     devices: int
 
 
+class DeviceShares(Model):
+    """How each value does on one device."""
+
+    device: str
+    model_known: bool
+    device_class: DeviceClass
+    voted: bool
+    """False if all its sweeps were set aside."""
+    shares: list[float | Literal["skipped", "failed"] | None]
+    """For each score, the share of this device's best. Null if it did not try the value."""
+
+
 class Recommendation(Model):
     """Which value of an axis to ship. Each device has one vote."""
 
     benchmark: str
     axis: str
+    """Several are joined by commas, and a value then reads `tile=8 unroll=2`."""
     held: Values
     """The other parameters that it is for: those of `param`, and each choice's default."""
     runs: int
@@ -112,6 +127,12 @@ class Recommendation(Model):
     """The devices that voted."""
     scores: list[Score]
     recommended: Value | None
+    config: Values = {}
+    """The recommended value of each axis."""
+    by_class: dict[DeviceClass, Value] = {}
+    """What the phones alone would choose, and the desktops, if both kinds have a vote."""
+    by_device: list[DeviceShares] = []
+    """Those that the recommended value suits least come first."""
 
 
 class Device(Model):
@@ -119,6 +140,7 @@ class Device(Model):
 
     device: str
     model_known: bool
+    device_class: DeviceClass
     benchmarks: dict[str, Summary]
 
 
@@ -140,6 +162,8 @@ class Curves(Model):
     """What a benchmark's plots are drawn from: a run for each device, cut to those results."""
 
     runs: list[Run]
+    devices: int = 0
+    """How many devices have results, with or without a run here."""
 
 
 class RunSummary(Model):
@@ -149,6 +173,7 @@ class RunSummary(Model):
     received_at: datetime
     device: str
     model_known: bool
+    device_class: DeviceClass
     host: Literal["native", "browser"]
     backend: str
     os: str
@@ -159,6 +184,7 @@ class RunSummary(Model):
 
 class RecentRuns(Model):
     total: int
+    """Of the runs that the filters select."""
     runs: list[RunSummary]
     """The newest first."""
 

@@ -1,5 +1,6 @@
 """Events as the text of a live table, so that a page only has to draw."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,16 @@ from ..catalog.selection import Point
 from ..measurement import events
 from ..quantities import format_settings, format_value
 from ..results import describe_point, format_outcome
+
+_ABOUT_FLAGS = re.compile(
+    r" \(--[a-z-]+\)|; use --timer cpu|, and repeat -w for several| of --verify"
+)
+
+
+def without_flags(message: str) -> str:
+    """A message less what it says of the command line's options, which a page does not have."""
+    message = message.replace("narrow it with -p", "give some fields fewer values")
+    return _ABOUT_FLAGS.sub("", message)
 
 
 def describe_device(platform: Platform) -> dict[str, Any]:
@@ -38,7 +49,7 @@ def rows_of(run: Run) -> list[dict[str, Any]]:
 
 
 def _finished_row(result: Result) -> dict[str, Any]:
-    outcome, note = format_outcome(result), "\n".join(result_notes(result))
+    outcome, note = format_outcome(result), without_flags("\n".join(result_notes(result)))
     return {"state": result.status, "outcome": outcome, "note": note, "finished": True}
 
 
@@ -76,6 +87,8 @@ class Table:
             case events.GaveUp():
                 return {"kind": "notice", "text": "The GPU stays hot, so some results stop early."}
             case events.Working() if self.rows[event.index]["state"] != event.phase:
+                if event.phase in ("calibrating", "warming"):  # Any earlier figure is void.
+                    return self._row(event.index, state=event.phase, outcome="")
                 return self._row(event.index, state=event.phase)
             case events.Started():
                 return self._row(

@@ -17,13 +17,12 @@ from ..catalog import registry
 from ..catalog.plan import Plan, PlanLoader
 from ..catalog.selection import Point, select
 from ..errors import UsageError
-from ..measurement.events import Event
 from ..measurement.kept_session import KeptSession
 from ..measurement.session import Session, measure
 from ..options import Options
-from ..results import Collector
 from .calls import call, explain_loading, unloaded
 from .clock import PageClock
+from .keeping import PageCollector
 from .live import Table, describe_device, rows_of
 
 
@@ -33,6 +32,7 @@ class _State:
 
     clock: PageClock = field(default_factory=PageClock)
     measuring: asyncio.Task[Any] | None = None
+    collector: PageCollector | None = None
     run: Run | None = None
     secrets: dict[UUID, str] = field(default_factory=dict)
     """The secret that deletes each run, once it has been offered for upload."""
@@ -59,20 +59,27 @@ def _new_session(options: Options) -> Session:
 _state = _State()
 
 
-async def _measure(points: Sequence[Point], options: Options) -> AsyncGenerator[Event, None]:
+async def _measure(
+    points: Sequence[Point], options: Options
+) -> AsyncGenerator[dict[str, Any], None]:
     """Measures on a device of its own, and makes the outcome the current run."""
     if _state.measuring:
         raise UsageError("a run is under way already")
-    collector = Collector(points)
-    _state.measuring, _state.run = asyncio.current_task(), None
+    table, collector = Table(points), PageCollector(points, options)
+    yield {"kind": "planned", "rows": table.rows}
+    _state.measuring, _state.collector, _state.run = asyncio.current_task(), collector, None
+    _state.clock.is_watched = True
     stream = measure(points, Opener(open_browser), options, _state.clock)
     try:
         async with aclosing(stream):
             async for event in stream:
                 collector.add(event)
-                yield event
+                for item in (table.update(event), collector.backup(event)):
+                    if item:
+                        yield item
     finally:
         _state.measuring = None
+        _state.clock.is_watched = _state.clock.time_is_up = False
         _state.run = collector.run() if collector.finished else None
 
 
@@ -98,12 +105,9 @@ async def run(
     suite = [b for b in registry.benchmarks().values() if b.group in groups and b.in_default_suite]
     whole = [group for group in groups if all(b.group != group for b in suite)]
     points = select([*suite, *whole, *names], params, sweep=sweep, quick=settings.quick)
-    table = Table(points)
-    yield {"kind": "planned", "rows": table.rows}
     async with aclosing(_measure(points, settings)) as stream:
-        async for event in stream:
-            if update := table.update(event):
-                yield update
+        async for item in stream:
+            yield item
 
 
 @call
@@ -120,8 +124,13 @@ async def run_plan(plan: str) -> AsyncGenerator[str, None]:
 
 
 @call
-def stop() -> None:
-    if _state.measuring:
+def stop(at_once: bool = True) -> None:
+    """Ends the run. Unless that is `at_once`, the points that have a figure are checked first."""
+    if not (_state.measuring and _state.collector):
+        return
+    if _state.collector.is_sampling and not at_once:
+        _state.clock.time_is_up = True
+    else:
         _state.measuring.cancel()
 
 

@@ -10,7 +10,7 @@ from uwgpu_api_types.http import Problem
 
 from .operations import Operation
 
-_REFUSALS = (400, 401, 403, 404, 413, 415, 422)
+_REFUSALS = (400, 401, 403, 404, 413, 415, 422, 431)
 _ANY_OPERATION = {429: "Too many requests; see Retry-After.", 503: "Try again after Retry-After."}
 
 

@@ -51,6 +51,7 @@ _EXPORTS = 3
 _BEARER: dict[str, list[str]] = {"bearer": []}
 _OPTIONAL_BEARER = [{}, _BEARER]
 _CSV, _PARQUET, _BINARY = "text/csv", "application/vnd.apache.parquet", "application/octet-stream"
+_TABLES = {"json": "application/json", "ts": "text/plain", "rs": "text/plain"}
 
 
 class UploadHeaders(BaseModel):
@@ -130,8 +131,8 @@ def _runs(operation: Operations, service: Service, admin_token: str | None) -> N
 
     @operation(f"GET {API}/runs")
     def recent_runs(query: RecentQuery) -> RecentRuns:
-        """The latest runs."""
-        return service.queries.recent(query.limit)
+        """The runs, newest first."""
+        return service.queries.recent(query)
 
     @operation(f"GET {API}/runs/<id>", security=_OPTIONAL_BEARER)
     def get_run(id: str) -> Run:
@@ -179,6 +180,9 @@ def _rankings(operation: Operations, service: Service) -> None:
         """Which workgroup size, or value of another swept axis, to ship."""
         return queries.recommendation(name, query, query.axis)
 
+    for suffix, media_type in _TABLES.items():
+        _configs(operation, service, suffix, media_type)
+
     @operation(f"{one}/curves")
     def curves(name: str, query: BenchmarkFilters) -> Curves:
         """The runs that the benchmark's plots are drawn from."""
@@ -208,6 +212,18 @@ def _rankings(operation: Operations, service: Service) -> None:
     def ranks(query: Filters) -> Ranks:
         """Where values rank. Nothing is stored."""
         return Ranks(ranks=service.rank(body_reader(Entries), query))
+
+
+def _configs(operation: Operations, service: Service, suffix: str, media_type: str) -> None:
+    def configs(name: str, query: RecommendationQuery) -> Response:
+        """Each device's best configuration and the recommended one, as `uwgpu configs` writes."""
+        text = service.queries.configs(name, query, query.axis, suffix)
+        headers = {"Content-Disposition": f'attachment; filename="{name}-configs.{suffix}"'}
+        return Response(text, headers=headers, mimetype=media_type)
+
+    configs.__name__ = f"configs_{suffix}"
+    route = f"GET {API}/benchmarks/<name>/configs.{suffix}"
+    operation(route, {200: f"A file of {media_type}."})(configs)
 
 
 def _files(operation: Operations, service: Service, admin_token: str | None) -> None:

@@ -29,7 +29,7 @@ _PLATFORM_TEXT = (
     "browser",
     "runtime",
 )
-_NEWER_PLATFORM_TEXT = ("implementation", "compiler", "device_class")
+_NEWER_PLATFORM_TEXT = ("implementation", "compiler")
 
 
 def _columns(csv: bool) -> tuple[str, str]:
@@ -47,12 +47,18 @@ def _columns(csv: bool) -> tuple[str, str]:
         return {name: text(f"header ->> '/platform/{name}'") for name in names}
 
     leading = {
-        "run_id": "id::VARCHAR",
+        "run_id": "runs.id::VARCHAR",
         "created_at": "TRY_CAST(header ->> 'created_at' AS TIMESTAMPTZ)",
         "received_at": "timezone('UTC', received_at)",
         **platform(_PLATFORM_TEXT),
     }
-    trailing = {"complete": "(header ->> 'complete')::BOOLEAN", **platform(_NEWER_PLATFORM_TEXT)}
+    leading["device"] = text("h.device")
+    trailing = {
+        "complete": "(header ->> 'complete')::BOOLEAN",
+        **platform(_NEWER_PLATFORM_TEXT),
+        "device_class": "h.device_class",
+        "model_known": "h.model_known",
+    }
     of_result = []
     for name, kind in RESULT_COLUMNS.items():
         as_json = csv and kind == "DOUBLE[]"
@@ -138,9 +144,9 @@ class Export:
                 SELECT *, coalesce(point IN (SELECT id FROM points WHERE small), false) AS small
                 FROM results
             ) JOIN (
-                SELECT run, {self._owns} AS owned, {of_run} FROM runs
+                SELECT run, {self._owns} AS owned, {of_run}
+                FROM runs JOIN {scope.platforms} h ON platform = h.id
                 WHERE run BETWEEN {first} AND {last}
-                  AND platform IN (SELECT id FROM {scope.platforms})
             ) head USING (run)
             WHERE run BETWEEN {first} AND {last} AND {" AND ".join(scope.on_points)}
             ORDER BY run, position"""

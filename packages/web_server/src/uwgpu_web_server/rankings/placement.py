@@ -9,6 +9,7 @@ from uwgpu.catalog.axes import AUTO
 from uwgpu_api_types import Result, Value
 from uwgpu_api_types.http import Entry, Filters, Unranked
 
+from ..storage.definitions import Definition, Placing
 from ..storage.rows import PointRow
 
 PEAK_BYTES = 128 * MiB
@@ -35,12 +36,36 @@ class Placer:
         self._benchmarks, self._peaks = benchmarks, memory_peaks
         self._placed: dict[tuple[object, ...], Placement] = {}
 
+    def placing(self) -> Placing:
+        """What the storage needs in order to place the results that it holds already."""
+        definitions = {name: self._definition(b) for name, b in self._benchmarks.items()}
+        return Placing(definitions, self.place, PEAK_BYTES)
+
+    def _definition(self, benchmark: Benchmark) -> Definition:
+        # An axis's other attributes say which values are in its normal form.
+        irrelevant = ("default", "sweep", "quick", "help", "start")
+        axes = {
+            name: [
+                type(axis).__name__,
+                {k: v for k, v in vars(axis).items() if k not in irrelevant},
+            ]
+            for name, axis in benchmark.axes.items()
+        }
+        facts = [benchmark.version, benchmark.unit, benchmark.name in self._peaks, axes]
+        in_bytes = {name: isinstance(axis, Size) for name, axis in benchmark.axes.items()}
+        return Definition(
+            benchmark.version, benchmark.unit, in_bytes, json.dumps(facts, default=str)
+        )
+
     def place(self, result: Result | Entry) -> Placement:
         """A result without a rate has a point too: it counts against that point's parameters."""
         if result.status == "unverified":
-            return "the benchmark has no check, so its result is unverified"
+            return "it is unverified: the benchmark has no check, or the run was cut short"
         if result.cache == "cold":
             return "it was measured with cold caches, and the rankings are of warm ones"
+        known = self._benchmarks.get(result.benchmark)
+        if known and isinstance(result, Result) and result.unit != known.unit:
+            return f"this server has the benchmark in another unit, {known.unit}"
         # The key holds the types, as True == 1 == 1.0.
         params, resolved = result.params, result.resolved
         values = *params.values(), *resolved.values()

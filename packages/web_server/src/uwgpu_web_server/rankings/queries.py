@@ -6,8 +6,11 @@ from typing import TypeVar
 from uuid import UUID
 
 from uwgpu import Benchmark
-from uwgpu.analysis import headline_benchmarks
+from uwgpu.analysis import described, headline_benchmarks
+from uwgpu.catalog import registry
+from uwgpu.catalog.probes import Probe
 from uwgpu.errors import unknown
+from uwgpu.tuning.tables import write_table
 from uwgpu_api_types import Result, Run
 from uwgpu_api_types.http import (
     AxisInfo,
@@ -22,25 +25,28 @@ from uwgpu_api_types.http import (
     ExportQuery,
     Filters,
     Profile,
+    Query,
     Rank,
+    RecentQuery,
     RecentRuns,
     Recommendation,
 )
 
 from ..errors import Invalid, NotFound
 from ..storage.database import Database
+from ..storage.definitions import Period
 from ..storage.rows import Access, PointRow, StoredRun, load
-from . import runs, statistics
+from . import history, runs, shipping, statistics
 from .cache import Cache
 from .export import Export
 from .placement import REPEAT, Placement, Placer, params_text, why_unranked
 from .positions import find_ranks
-from .recommendation import recommend
+from .recommendation import advise
 from .scope import chosen_params
 
 T = TypeVar("T")
 
-_LATE = Rank(reason="this server did not know the benchmark when the run arrived")
+_OUTDATED = Rank(reason="an axis of the benchmark has had another unit since")
 _REPEAT = Rank(reason=REPEAT)
 
 
@@ -57,8 +63,9 @@ class Queries:
         benchmarks: Mapping[str, Benchmark],
         placer: Placer,
         cache: Cache,
+        periods: Sequence[Period],
     ) -> None:
-        self.benchmarks = benchmarks
+        self.benchmarks, self._periods = benchmarks, periods
         self._database, self._placer, self._cache = database, placer, cache
 
     def benchmark(self, name: str) -> Benchmark:
@@ -81,18 +88,36 @@ class Queries:
             for b in self.benchmarks.values()
         ]
 
-    def stats(self, name: str, filters: BenchmarkFilters, limit: int = 500) -> BenchmarkStats:
-        return self._ask(statistics.stats, self.benchmark(name), filters, limit)
+    def stats(
+        self, name: str, filters: BenchmarkFilters, limit: int = 500, once_a_device: bool = False
+    ) -> BenchmarkStats:
+        return self._ask(statistics.stats, self.benchmark(name), filters, limit, once_a_device)
 
-    def choices(self, name: str | None, filters: Filters) -> Choices:
-        """The filter values among one benchmark's results, or among all runs."""
+    def absences(self, name: str, filters: BenchmarkFilters) -> dict[str, int]:
+        return self._ask(statistics.absences, self.benchmark(name), filters)
+
+    def choices(self, name: str | None, filters: Filters, device: str | None = None) -> Choices:
+        """The filter values among all runs, or among one benchmark's or one device's."""
         benchmark = None if name is None else self.benchmark(name)
-        return self._ask(statistics.choices, benchmark, filters)
+        return self._ask(statistics.choices, benchmark, filters, device)
+
+    def known_devices(self) -> list[history.KnownDevice]:
+        return self._ask(history.known_devices)
 
     def recommendation(
-        self, name: str, filters: BenchmarkFilters, axis: str = "workgroup"
+        self, name: str, filters: BenchmarkFilters, axes: Sequence[str] = ()
     ) -> Recommendation:
-        return self._ask(recommend, self.benchmark(name), filters, axis)
+        return self._ask(advise, self.benchmark(name), filters, tuple(axes)).recommendation
+
+    def configs(
+        self, name: str, filters: BenchmarkFilters, axes: Sequence[str], format: str
+    ) -> str:
+        """The recommendation as a file that an application ships."""
+        benchmark = self.benchmark(name)
+        advice = self._ask(advise, benchmark, filters, tuple(axes))
+        if advice.recommendation.recommended is None:
+            raise NotFound("no shared sweep under these filters has tried several values")
+        return write_table(shipping.entries(self._database, benchmark, advice), format)
 
     def curves(self, name: str, filters: BenchmarkFilters) -> Curves:
         benchmark = self.benchmark(name)
@@ -103,15 +128,40 @@ class Queries:
 
     def devices(self, filters: Filters, names: Sequence[str] | None = None) -> Devices:
         """Devices across the named benchmarks, or by default across the headline ones."""
+        return self._ask(statistics.devices, self._named(names), filters)
+
+    def drivers(self, filters: Filters) -> list[history.Driver]:
+        """The selected platforms' drivers, with their medians in the headline benchmarks."""
+        return self._ask(history.drivers, self._named(None), filters)
+
+    def probed_run(self, filters: Filters) -> Run | None:
+        """The probes' results of the run that has the most of them."""
+        names = tuple(name for probe in registry.declared(Probe) for name in probe.benchmarks)
+        run = self._ask(history.fullest_run, names, filters)
+        return described(run, self.benchmarks) if run else None
+
+    def _named(self, names: Sequence[str] | None) -> tuple[Benchmark, ...]:
         names = headline_benchmarks() if names is None else names
-        chosen = tuple(self.benchmarks[name] for name in names if name in self.benchmarks)
-        return self._ask(statistics.devices, chosen, filters)
+        return tuple(self.benchmarks[name] for name in names if name in self.benchmarks)
 
     def profile(self, filters: Filters) -> Profile:
         return self._ask(statistics.profile, tuple(self.benchmarks.values()), filters)
 
-    def recent(self, limit: int = 20) -> RecentRuns:
-        return self._ask(runs.recent, limit)
+    def recent(self, query: RecentQuery) -> RecentRuns:
+        return self._ask(runs.recent, query)
+
+    def described_run(self, run_id: UUID | str) -> Run:
+        """A run with the declarations that its upload left out. Its axes keep their own units."""
+        stored = self._stored(run_id)
+        run = described(stored.run, self.benchmarks)
+        measured = {(result.benchmark, result.version) for result in run.results}
+        for period in self._periods:
+            info = run.benchmarks.get(period.benchmark)
+            applies = period.since <= stored.received_at < period.until
+            if info and applies and (period.benchmark, period.version) in measured:
+                sizes = [axis for axis, in_bytes in period.in_bytes.items() if in_bytes]
+                run.benchmarks[period.benchmark] = info.model_copy(update={"byte_axes": sizes})
+        return run
 
     def run(self, run_id: UUID | str) -> Run:
         """A run as anyone may see it: without messages."""
@@ -133,7 +183,7 @@ class Queries:
             placed = {r.key for r in itertools.compress(stored.run.results, stored.ranked)}
             for index, result in enumerate(stored.run.results):
                 if not stored.ranked[index] and not found[index].reason:
-                    found[index] = _REPEAT if result.key in placed else _LATE
+                    found[index] = _REPEAT if result.key in placed else _OUTDATED
             return found
 
         return self._cache.get(("ranks", str(run_id), repr(filters)), compute)
@@ -145,7 +195,11 @@ class Queries:
     def rank(self, name: str, value: float, filters: BenchmarkFilters) -> Rank:
         """Where one value stands. An axis that the filters do not name is at its default."""
         benchmark = self.benchmark(name)
-        params = params_text(benchmark.defaults | chosen_params(benchmark, filters))
+        chosen = chosen_params(benchmark, filters)
+        for axis, values in chosen.items():
+            if len(values) > 1:
+                raise Invalid(f"a value is ranked at one {axis}, not at several", "param")
+        params = params_text(benchmark.defaults | {axis: one for axis, (one,) in chosen.items()})
         version = filters.version or benchmark.version
         point = PointRow(name, version, params, filters.unchecked, False, False, "")
         return find_ranks(self._database, self.benchmarks, [(point, value)], filters)[0]
@@ -173,7 +227,7 @@ class Queries:
         raise NotFound("there is no such run", "id")
 
     def _ask(self, question: Callable[..., T], *arguments: object) -> T:
-        key = (question, *(repr(a) if isinstance(a, Filters) else a for a in arguments))
+        key = (question, *(repr(a) if isinstance(a, Query) else a for a in arguments))
         return self._cache.get(key, lambda: question(self._database, *arguments))
 
 

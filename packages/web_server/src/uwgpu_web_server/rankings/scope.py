@@ -1,33 +1,34 @@
 """Filters as SQL. What a client wrote is always an argument, and never part of a statement."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from uwgpu import Benchmark, UsageError
 from uwgpu.errors import unknown
 from uwgpu_api_types import Value
-from uwgpu_api_types.http import BenchmarkFilters, Filters
+from uwgpu_api_types.http import BenchmarkFilters, Filters, PlatformFilters
+from uwgpu_api_types.platforms import model_name
 
 from ..errors import Invalid
 from .placement import params_text
 
 BROWSER_NAME = r"regexp_replace(browser, ' [0-9.]+$', '')"
-PLATFORM_FILTERS = ("vendor", "device", "backend", "os", "browser", "host")
+PLATFORM_FILTERS = tuple(PlatformFilters.model_fields)
 
 
-def chosen_params(benchmark: Benchmark, filters: BenchmarkFilters) -> dict[str, Value]:
-    """The values that `param` gives, normalised as the command line would."""
-    params: dict[str, Value] = {}
+def chosen_params(benchmark: Benchmark, filters: BenchmarkFilters) -> dict[str, list[Value]]:
+    """The values that `param` allows each axis, normalised as the command line would."""
+    params: dict[str, list[Value]] = {}
     for name, _, text in (assignment.partition("=") for assignment in filters.param):
         try:
             if name not in benchmark.axes:
                 raise unknown("parameter", name, benchmark.axes)
-            if name in params:
-                raise UsageError(f"{name} is given twice")
-            params[name] = benchmark.axes[name].parse(text)
+            value = benchmark.axes[name].parse(text)
         except UsageError as error:
             raise Invalid(str(error), "param") from None
+        if value not in params.setdefault(name, []):
+            params[name].append(value)
     return params
 
 
@@ -40,14 +41,23 @@ class Scope:
     arguments: dict[str, object] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, filters: Filters) -> "Scope":
-        """What the rankings hold under these filters, checked and unchecked alike."""
+    def of_platforms(cls, filters: PlatformFilters) -> "Scope":
+        """Whatever was measured on these platforms, software adapters included."""
         scope = cls()
         for name in PLATFORM_FILTERS:
-            if (value := getattr(filters, name)) is not None:
+            if values := getattr(filters, name):
+                if name == "device":
+                    values = map(model_name, values)
+                wanted = ", ".join(f"lower({scope.bind(value)})" for value in values)
                 columns = (name, BROWSER_NAME) if name == "browser" else (name,)
-                lowered = ", ".join(f"lower({column})" for column in columns)
-                scope.on_platforms.append(f"lower({scope.bind(value)}) IN ({lowered})")
+                either = " OR ".join(f"lower({column}) IN ({wanted})" for column in columns)
+                scope.on_platforms.append(f"({either})")
+        return scope
+
+    @classmethod
+    def of(cls, filters: Filters) -> "Scope":
+        """What the rankings hold under these filters, checked and unchecked alike."""
+        scope = cls.of_platforms(filters)
         if not filters.software:
             scope.on_platforms.append("NOT software")
         scope.on_points += [f"NOT {n}" for n in ("quick", "small") if not getattr(filters, n)]
@@ -79,10 +89,10 @@ class Scope:
     def require(self, **columns: object) -> None:
         self.on_points += [f"{name} = {self.bind(value)}" for name, value in columns.items()]
 
-    def require_params(self, params: dict[str, Value]) -> None:
-        for name, value in params.items():
-            path, text = self.bind(f"/{name}"), self.bind(json.dumps(value))
-            self.on_points.append(f"json_extract(params, {path}) = json({text})")
+    def require_params(self, params: Mapping[str, Sequence[Value]]) -> None:
+        for name, values in params.items():
+            wanted = ", ".join(f"json({self.bind(json.dumps(value))})" for value in values)
+            self.on_points.append(f"json_extract(params, {self.bind(f'/{name}')}) IN ({wanted})")
 
     @property
     def platforms(self) -> str:

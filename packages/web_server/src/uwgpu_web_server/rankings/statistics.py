@@ -34,6 +34,13 @@ _MAX_SIZES = 64
 """Choices of `auto` that a summary lists."""
 _FIGURES = """count(*) AS n, quantile_cont(r.value, [0.25, 0.5, 0.75]) AS quartiles,
               min(r.value) AS least, max(r.value) AS most"""
+_ONCE_A_DEVICE = """
+    QUALIFY card IS NULL OR row_number() OVER (
+        PARTITION BY card
+        ORDER BY params <> (
+            SELECT params FROM named ORDER BY params <> $defaults, -popularity, params LIMIT 1
+        ), $sign * quartiles[2], params
+    ) = 1"""
 
 
 def _summary(benchmark: Benchmark, figures: Sequence[Any]) -> dict[str, Any]:
@@ -47,9 +54,16 @@ def _by_size(sizes: dict[str, Value]) -> list[tuple[float, ...]]:
 
 
 def stats(
-    database: Database, benchmark: Benchmark, filters: BenchmarkFilters, limit: int
+    database: Database,
+    benchmark: Benchmark,
+    filters: BenchmarkFilters,
+    limit: int,
+    once_a_device: bool,
 ) -> BenchmarkStats:
-    """A summary of each ranking of a benchmark, and of each device in each ranking."""
+    """A summary of each ranking of a benchmark, and of each device in each ranking.
+
+    With `once_a_device`, a device is listed in the first ranking only, or else in its fastest.
+    """
     scope = Scope.of_benchmark(benchmark, filters)
     # Known in advance, these bounds let the scan pass over other points sooner than the join does.
     ((first, last),) = database.rows(
@@ -71,11 +85,14 @@ def stats(
             SELECT groups.*, params, device, model_known,
                    max(n) OVER (PARTITION BY groups.ranking) AS popularity
             FROM groups JOIN p ON groups.ranking = p.id LEFT JOIN h ON groups.card = h.id
+        ), listed AS (
+            SELECT *, sum(n) OVER (PARTITION BY card IS NULL) AS total FROM named
+            {_ONCE_A_DEVICE if once_a_device else ""}
         ), ordered AS (
-            SELECT *, sum(n) OVER (PARTITION BY card IS NULL) AS total, row_number() OVER (
+            SELECT *, row_number() OVER (
                 PARTITION BY card IS NULL
                 ORDER BY params <> $defaults, -popularity, params, $sign * quartiles[2], device
-            ) AS place FROM named
+            ) AS place FROM listed
         )
         SELECT total, params, device, model_known,
                [chosen[id] FOR id IN points[:{_MAX_SIZES}]], n, quartiles, least, most
@@ -110,29 +127,33 @@ def stats(
     )
 
 
-def choices(database: Database, benchmark: Benchmark | None, filters: Filters) -> Choices:
+def choices(
+    database: Database, benchmark: Benchmark | None, filters: Filters, device: str | None
+) -> Choices:
     """What there is to choose from. Only the filters that widen or switch the rankings count."""
-    scope = Scope.of(Filters(software=filters.software, quick=filters.quick, small=filters.small))
+    widening = filters.model_dump(include={"software", "quick", "small"})
+    scope = Scope.of(Filters(**widening, device=[device] if device else []))
     scope.require(unchecked=filters.unchecked)
-    columns = [BROWSER_NAME if name == "browser" else name for name in PLATFORM_FILTERS]
-    lists = ", ".join(f"coalesce(list(DISTINCT {column}), [])" for column in columns)
-    if benchmark is None:
-        (found,) = database.rows(f"SELECT {lists}, [] FROM {scope.platforms}")
-    else:
+    columns = ", ".join(BROWSER_NAME if name == "browser" else name for name in PLATFORM_FILTERS)
+    points = []
+    if benchmark is not None:
         scope.require(benchmark=benchmark.name)
-        (found,) = database.rows(
-            f"""WITH used AS (
-                    SELECT DISTINCT r.platform, r.point FROM {scope.results}
-                    WHERE r.value IS NOT NULL
-                )
-                SELECT {lists}, (
-                    SELECT coalesce(list(DISTINCT (version, params)), []) FROM points
-                    WHERE id IN (SELECT point FROM used)
-                )
-                FROM platforms WHERE id IN (SELECT platform FROM used)""",
+        ((platform_ids, point_ids),) = database.rows(
+            f"""SELECT list(platform) FILTER (point IS NULL), list(point) FILTER (platform IS NULL)
+                FROM (
+                    SELECT r.platform, r.point FROM {scope.results} WHERE r.value IS NOT NULL
+                    GROUP BY GROUPING SETS ((r.platform), (r.point))
+                )""",
             scope.arguments,
         )
-    *labels, points = found
+        points = database.rows(
+            "SELECT version, params FROM points WHERE id IN (SELECT unnest($ids::JSON::INTEGER[]))",
+            {"ids": json.dumps(point_ids or [])},
+        )
+        used = scope.bind(json.dumps(platform_ids or []))
+        scope.on_platforms.append(f"id IN (SELECT unnest({used}::JSON::INTEGER[]))")
+    platforms = database.rows(f"SELECT {columns} FROM {scope.platforms}", scope.arguments)
+    labels = [{row[place] for row in platforms} for place in range(len(PLATFORM_FILTERS))]
     wanted_version = getattr(filters, "version", None) or (benchmark and benchmark.version)
     values: dict[str, set[Value]] = defaultdict(set)
     for version, params in points:
@@ -161,19 +182,30 @@ def _slowness(benchmark: Benchmark, summary: Summary | None) -> float:
 def devices(database: Database, benchmarks: Sequence[Benchmark], filters: Filters) -> Devices:
     """Each device's results at the default points of these benchmarks, the fastest device first."""
     scope, by_name = Scope.of_defaults(benchmarks, filters), {b.name: b for b in benchmarks}
-    found: dict[tuple[str, bool], dict[str, Summary]] = defaultdict(dict)
-    for device, known, name, *figures in database.rows(
-        f"""SELECT h.device, h.model_known, p.benchmark, {_FIGURES}
-            FROM {scope.results} WHERE r.value IS NOT NULL GROUP BY ALL ORDER BY ALL""",
+    found: dict[tuple[str, bool], Device] = {}
+    for device, known, kind, name, *figures in database.rows(
+        f"""WITH h AS MATERIALIZED (
+                SELECT *, min(id) OVER (PARTITION BY device, model_known) AS card
+                FROM {scope.platforms}
+            ), groups AS (
+                SELECT card, p.benchmark, {_FIGURES}
+                FROM results r JOIN {scope.points} p ON point = p.id JOIN h ON platform = h.id
+                WHERE r.value IS NOT NULL GROUP BY card, p.benchmark
+            )
+            SELECT device, model_known, device_class, groups.* EXCLUDE (card)
+            FROM groups JOIN h ON groups.card = h.id ORDER BY device, model_known, benchmark""",
         scope.arguments,
     ):
-        found[device, known][name] = Summary(**_summary(by_name[name], figures))
+        if (device, known) not in found:
+            row = Device(device=device, model_known=known, device_class=kind, benchmarks={})
+            found[device, known] = row
+        found[device, known].benchmarks[name] = Summary(**_summary(by_name[name], figures))
 
     def slowness(device: Device) -> list[float]:
         return [_slowness(b, device.benchmarks.get(b.name)) for b in benchmarks]
 
-    listed = [Device(device=d, model_known=k, benchmarks=found[d, k]) for d, k in found]
-    return Devices(benchmarks=list(by_name), devices=sorted(listed, key=slowness)[:MAX_DEVICES])
+    listed = sorted(found.values(), key=slowness)[:MAX_DEVICES]
+    return Devices(benchmarks=list(by_name), devices=listed)
 
 
 def profile(database: Database, benchmarks: Sequence[Benchmark], filters: Filters) -> Profile:
@@ -190,3 +222,23 @@ def profile(database: Database, benchmarks: Sequence[Benchmark], filters: Filter
             b.name: Summary(**_summary(b, found[b.name])) for b in benchmarks if b.name in found
         }
     )
+
+
+def absences(database: Database, benchmark: Benchmark, filters: BenchmarkFilters) -> dict[str, int]:
+    """How many of a benchmark's results are in none of its rankings, by the kind of reason."""
+    scope = Scope.of_platforms(filters)
+    given = {"name": benchmark.name, "unit": benchmark.unit}
+    rows = database.rows(
+        f"""SELECT CASE WHEN unit <> $unit THEN 'unit'
+                        WHEN version <> $version THEN 'version'
+                        WHEN status = 'unverified' THEN 'unverified'
+                        WHEN value IS NULL THEN 'failed'
+                        WHEN cache = 'cold' THEN 'cold'
+                        ELSE 'axes' END, count(*)
+            FROM results
+            WHERE benchmark = $name AND (point IS NULL OR value IS NULL OR version <> $version)
+              AND platform IN (SELECT id FROM {scope.platforms})
+            GROUP BY ALL ORDER BY 2 DESC, 1""",
+        scope.arguments | given | {"version": filters.version or benchmark.version},
+    )
+    return dict(rows)

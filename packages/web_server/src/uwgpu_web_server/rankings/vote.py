@@ -20,11 +20,15 @@ _FAILURE_MARGIN = 0.05
 """A value may fail on this share of the devices more than the most reliable value does."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Sweep:
     """What is known of one device along the axis, at one setting of everything else."""
 
     device: Hashable
+    platform: int = 0
+    """A row of `platforms` that stands for the device under this backend and host."""
+    problem: str = "{}"
+    """The other axes' values, as JSON."""
     speeds: dict[Value, float] = field(default_factory=dict)
     """For each value that has a rate. Higher is better."""
     skips: set[Value] = field(default_factory=set)

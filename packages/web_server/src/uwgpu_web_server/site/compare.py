@@ -10,19 +10,18 @@ from pydantic import ValidationError
 from uwgpu import analysis
 from uwgpu.analysis.text import way_to_device
 from uwgpu_api_types import Run
-from uwgpu_api_types.http import Filters, run_page
+from uwgpu_api_types.http import Filters, RecentQuery, run_page
 
-from ..api.problems import invalid
-from ..errors import NotFound, Refusal
+from ..errors import Invalid, NotFound, Refusal
 from ..rankings import Queries
 from . import summary
-from .addresses import link, read_filters
-from .formatting import charts_reply, speed
-from .runs import chart_names, described_run
+from .addresses import SWITCHES, link, read_filters
+from .formatting import charts_reply, run_mark, speed
+from .runs import chart_names
+from .verdicts import Verdicts
 
 _SIDES = "abc"
 _NATIVE = "native"
-_SWITCHES = ("software", "quick", "small", "unchecked")
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class Column:
 def _load(queries: Queries, side: Side) -> Run:
     """The run that an id or a pasted link names."""
     try:
-        return described_run(queries, urlsplit(side.run).path.rstrip("/").rpartition("/")[2])
+        return queries.described_run(urlsplit(side.run).path.rstrip("/").rpartition("/")[2])
     except (Refusal, ValueError):
         raise NotFound(f"Side {side.key.upper()} names no run on this server.") from None
 
@@ -68,8 +67,8 @@ def _device_column(queries: Queries, side: Side, via: str, switches: Filters) ->
     wanted = {"device": side.device, "backend": side.backend or None, **way}
     try:
         filters = Filters.model_validate(dict(switches) | wanted)
-    except ValidationError as error:
-        raise invalid(error) from None
+    except ValidationError:
+        raise Invalid(f"side {side.key.upper()} has too long a name for a device") from None
     found = queries.profile(filters).benchmarks
     matching = queries.devices(filters, list(found)).devices
     ways = ("wgpu, native" if native else via or "Native and browsers", side.backend)
@@ -77,7 +76,7 @@ def _device_column(queries: Queries, side: Side, via: str, switches: Filters) ->
         side.device,
         all(device.model_known for device in matching),
         ", ".join(filter(None, ways)),
-        link("/devices", filters),
+        link("/device", filters, device=[], name=side.device),
         {name: (figures.median, figures.count) for name, figures in found.items()},
     )
 
@@ -93,7 +92,7 @@ def _run_column(queries: Queries, run: Run, switches: Filters) -> Column:
         and result.params == queries.benchmarks[result.benchmark].defaults
     }
     platform = run.platform
-    via = f"One run, {way_to_device(platform) or platform.host}"
+    via = f"One run, {way_to_device(platform) or platform.host}, {run_mark(run)}"
     return Column(platform.name, bool(platform.device), via, run_page(run.id), figures)
 
 
@@ -102,7 +101,8 @@ def _comparison(queries: Queries, sides: list[Side], switches: Filters) -> dict[
     runs = {side.key: _load(queries, side) for side in sides if side.run}
     chosen = [side for side in sides if side.run or side.device]
     if len(runs) == len(chosen) == 2:
-        return {"runs": runs, "comparison": analysis.compare(*runs.values())}
+        verdicts = Verdicts(analysis.compare(*runs.values()), *map(str.upper, runs))
+        return {"runs": runs, "verdicts": verdicts, "only_changed": "changed" in request.args}
     for run in runs.values():
         switches = switches.model_copy(
             update=summary.rank_filters(run).model_dump(exclude_defaults=True)
@@ -132,7 +132,7 @@ def add_routes(site: Blueprint, queries: Queries) -> None:
     @site.get("/compare")
     def compare() -> tuple[str, int]:
         sides, given = [Side.read(key) for key in _SIDES], read_filters(Filters)
-        switches = Filters(**{name: getattr(given, name) for name in _SWITCHES})
+        switches = Filters(**{name: getattr(given, name) for name in (*SWITCHES, "device_class")})
         try:
             found, status = _comparison(queries, sides, switches), 200
         except NotFound as missing:
@@ -141,7 +141,13 @@ def add_routes(site: Blueprint, queries: Queries) -> None:
             "compare.html",
             sides=sides,
             choices=queries.choices(None, switches),
-            recent=queries.recent(20),
+            devices=[
+                device.name
+                for device in queries.known_devices()
+                if (switches.software or not device.software)
+                and device.device_class in (switches.device_class or [device.device_class])
+            ],
+            recent=queries.recent(RecentQuery(device_class=switches.device_class)),
             **{"filters": switches, **found},
         )
         return page, status

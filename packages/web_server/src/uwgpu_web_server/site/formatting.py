@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 from flask import Response, jsonify, request
@@ -13,9 +14,11 @@ from uwgpu import Benchmark, format_value
 from uwgpu.analysis import Chart, text
 from uwgpu.catalog import registry
 from uwgpu.catalog.declarations import Group
+from uwgpu.page.live import without_flags
 from uwgpu.quantities import format_settings
 from uwgpu.results import format_outcome
-from uwgpu_api_types import Unit, Value, lower_is_better
+from uwgpu_api_types import Result, Run, Unit, Value, lower_is_better
+from uwgpu_api_types.platforms import spelled
 
 _WIDEST_CHART = 1200
 
@@ -55,6 +58,23 @@ def speed(value: float, unit: Unit) -> float:
     return 1 / value if lower_is_better(unit) else value
 
 
+def _moment(when: datetime) -> str:
+    try:
+        when = when.astimezone(UTC)
+    except OverflowError:  # A run may claim the first or the last day of the calendar.
+        return when.isoformat()
+    return f"{when.day} {when:%b %Y, %H:%M} UTC"
+
+
+def run_mark(run: Run) -> str:
+    """What tells two runs of one device apart: `2 Jan 2027, 14:05 UTC, run 3f0c1c1e`."""
+    return f"{_moment(run.created_at)}, run {run.id.hex[:8]}"
+
+
+def _notes(result: Result) -> list[str]:
+    return list(map(without_flags, text.result_notes(result)))
+
+
 def _inline(words: str) -> Markup:
     """Escaped text, in which backticks mark code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(words))))
@@ -73,11 +93,14 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "counted": _counted,
     "inline": _inline,
     "lower_is_better": lower_is_better,
-    "notes": text.result_notes,
+    "moment": _moment,
+    "notes": _notes,
     "outcome": format_outcome,
     "platform_details": text.platform_details,
     "rate": format_value,
+    "run_mark": run_mark,
     "settings": _settings,
     "speed": speed,
+    "spelled": spelled,
     "way_to_device": text.way_to_device,
 }

@@ -3,6 +3,7 @@
 from flask import Blueprint, render_template, request
 
 from uwgpu_api_types.files import MAX_FILE_BYTES
+from uwgpu_api_types.http import RecentQuery
 
 from ..rankings import Queries
 from .formatting import groups
@@ -18,6 +19,6 @@ def add_routes(site: Blueprint, queries: Queries) -> None:
             "home.html",
             groups=offered,
             chosen=chosen,
-            recent=queries.recent(6),
+            recent=queries.recent(RecentQuery(limit=6)),
             file_limit=MAX_FILE_BYTES,
         )

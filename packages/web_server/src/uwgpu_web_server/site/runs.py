@@ -1,22 +1,22 @@
-"""`/runs/<id>`: one shared run."""
+"""`/runs`, the list of all runs, and `/runs/<id>`, the page of one."""
 
+import math
 from collections.abc import Sequence
 
-from flask import Blueprint, Response, render_template
+from flask import Blueprint, Response, render_template, request
 
 from uwgpu import analysis
 from uwgpu.results import describe_point
 from uwgpu_api_types import Run
-from uwgpu_api_types.http import API
+from uwgpu_api_types.http import API, Filters, PlatformFilters, RecentQuery
 
 from ..rankings import Queries
 from . import summary
+from .addresses import read_filters
 from .formatting import charts_reply
 
-
-def described_run(queries: Queries, run_id: str) -> Run:
-    """A stored run, with the declarations that its upload left out."""
-    return analysis.described(queries.run(run_id), queries.benchmarks)
+PAGE_RUNS = 50
+_LAST_PAGE = 10**7
 
 
 def chart_names(runs: Sequence[Run]) -> list[str]:
@@ -30,9 +30,24 @@ def chart_names(runs: Sequence[Run]) -> list[str]:
 def add_routes(site: Blueprint, queries: Queries) -> None:
     site.add_app_template_global(describe_point)
 
+    @site.get("/runs")
+    def runs() -> str:
+        filters = read_filters(PlatformFilters)
+        page = min(max(request.args.get("page", 1, int), 1), _LAST_PAGE)
+        offset = (page - 1) * PAGE_RUNS
+        found = queries.recent(RecentQuery(**dict(filters), limit=PAGE_RUNS, offset=offset))
+        return render_template(
+            "runs.html",
+            filters=filters,
+            choices=queries.choices(None, Filters(software=True)),
+            found=found,
+            page=page,
+            pages=math.ceil(found.total / PAGE_RUNS),
+        )
+
     @site.get("/runs/<run_id>")
     def run(run_id: str) -> str:
-        stored = described_run(queries, run_id)
+        stored = queries.described_run(run_id)
         filters = summary.rank_filters(stored)
         ranks = queries.run_ranks(stored.id, filters)
         return render_template(
@@ -42,6 +57,7 @@ def add_routes(site: Blueprint, queries: Queries) -> None:
             facts=analysis.platform_facts(stored.platform),
             tiles=summary.tiles(stored, ranks),
             portrait=analysis.portrait(stored),
+            best=summary.best_results(stored),
             rows=zip(stored.results, ranks, strict=True),
             # Format 1 had no reasons, and what it stored instead only the owner may read.
             has_private_messages=any(not (r.value or r.reason) for r in stored.results),
@@ -51,4 +67,4 @@ def add_routes(site: Blueprint, queries: Queries) -> None:
 
     @site.get("/runs/<run_id>/charts")
     def run_charts(run_id: str) -> Response:
-        return charts_reply(analysis.charts(described_run(queries, run_id)))
+        return charts_reply(analysis.charts(queries.described_run(run_id)))

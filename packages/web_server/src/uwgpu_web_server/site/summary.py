@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from uwgpu import analysis
+from uwgpu.catalog import registry
 
 if TYPE_CHECKING:
     from uwgpu_api_types import Run
@@ -57,6 +57,8 @@ def describe_rank(rank: Rank) -> str:
 
 def tiles(run: Run, ranks: Sequence[Rank] = ()) -> list[Tile]:
     """`ranks`, if given, has one for each result."""
+    from uwgpu import analysis
+
     rank_of = {id(result): rank for result, rank in zip(run.results, ranks, strict=False)}
     made = []
     for headline in analysis.headlines(run):
@@ -65,3 +67,34 @@ def tiles(run: Run, ranks: Sequence[Rank] = ()) -> list[Tile]:
         place = describe_rank(rank) if rank else ""
         made.append(Tile(headline.name, figure, unit, headline.source, place))
     return made
+
+
+def best_results(run: Run) -> set[int]:
+    """The place in a run of each sweep's fastest verified result.
+
+    Where a tuning axis was swept, each setting of the other axes is a sweep of its own. A curve
+    has no best point.
+    """
+    from uwgpu.analysis.text import varying
+
+    known = registry.benchmarks()
+    verified: dict[str, list[int]] = {}
+    for index, result in enumerate(run.results):
+        if result.status == "ok":
+            verified.setdefault(result.benchmark, []).append(index)
+    sweeps: dict[object, list[int]] = {}
+    for name, indices in verified.items():
+        benchmark = known.get(name)
+        if benchmark and benchmark.curve:
+            continue
+        swept = varying(run.results[index] for index in indices).keys()
+        tuned = swept & (benchmark.tuning_axes if benchmark else ["workgroup"]) or swept
+        for index in indices:
+            params = run.results[index].params
+            problem = [(axis, params[axis]) for axis in sorted(params) if axis not in tuned]
+            sweeps.setdefault((name, *problem), []).append(index)
+    return {
+        max(indices, key=lambda index: run.results[index].speed or 0)
+        for indices in sweeps.values()
+        if len(indices) > 1
+    }

@@ -10,6 +10,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from uwgpu_api_types import Platform, Result
+from uwgpu_api_types.platforms import device_class_of, hidden_model_name, model_name
 from uwgpu_api_types.upgrade import upgrade_platform, upgrade_result
 
 from .sql import from_json
@@ -62,8 +63,25 @@ _COPY_RESULTS = """
     LEFT JOIN upgrades u ON r.params = u.params AND r.resolved = u.before
 """
 
+_PLATFORM_COLUMNS = {"id": "INTEGER", "name": "VARCHAR", "device_class": "VARCHAR"}
+_COPY_PLATFORMS = f"""
+    CREATE TABLE new_platforms AS
+    SELECT platforms.* REPLACE (name AS device), device_class
+    FROM platforms JOIN {from_json("$1", _PLATFORM_COLUMNS)} USING (id)
+"""
+
+# `definitions.py` explains these.
+_CREATE_DEFINITIONS = """
+    CREATE TABLE served (benchmark VARCHAR NOT NULL, fingerprint VARCHAR NOT NULL);
+    CREATE TABLE axis_units (
+        benchmark VARCHAR NOT NULL, version INTEGER NOT NULL, since TIMESTAMP NOT NULL,
+        in_bytes VARCHAR NOT NULL
+    );
+"""
+
 _REPLACE_TABLES = """
     DROP TABLE repeats; DROP TABLE upgrades; DROP TABLE runs; DROP TABLE results;
+    DROP TABLE platforms; ALTER TABLE new_platforms RENAME TO platforms;
     ALTER TABLE new_runs RENAME TO runs;
     ALTER TABLE new_results RENAME TO results;
 """
@@ -77,7 +95,24 @@ def to_format_2(connection: DuckDBPyConnection) -> None:
         [json.dumps(_result_upgrades(connection))],
     )
     connection.execute(_COPY_RESULTS)
+    connection.execute(_COPY_PLATFORMS, [json.dumps(_renamed_platforms(connection))])
     connection.execute(_REPLACE_TABLES)
+    connection.execute(_CREATE_DEFINITIONS)
+
+
+def _renamed_platforms(connection: DuckDBPyConnection) -> list[dict[str, Any]]:
+    """Format 1 called a hidden model by its vendor and architecture, or else `unknown GPU`."""
+    renamed = []
+    for number, device, model_known, vendor, os in connection.execute(
+        "SELECT id, device, model_known, vendor, os FROM platforms"
+    ).fetchall():
+        if model_known:
+            name = model_name(device)
+        else:
+            architecture = "" if device == "unknown GPU" else device.removeprefix(vendor).strip()
+            name = hidden_model_name(vendor, architecture, os)
+        renamed.append({"id": number, "name": name, "device_class": device_class_of(os)})
+    return renamed
 
 
 def _header_patches(connection: DuckDBPyConnection) -> list[dict[str, Any]]:

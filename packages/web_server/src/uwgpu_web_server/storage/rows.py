@@ -5,6 +5,7 @@ import hmac
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from pydantic import TypeAdapter
 
 from uwgpu_api_types import Platform, Result, Run
 from uwgpu_api_types.http import UPLOADED_RUN_FIELDS
+from uwgpu_api_types.platforms import device_class_of
 
 from ..errors import Forbidden
 from .database import Database
@@ -84,9 +86,11 @@ class PlatformRow(NamedTuple):
     browser: str
     host: str
     software: bool
+    device_class: str
 
     @classmethod
     def of(cls, platform: Platform) -> "PlatformRow":
+        unsaid = platform.device_class == "unknown"
         return cls(
             platform.name,
             bool(platform.device),
@@ -96,6 +100,7 @@ class PlatformRow(NamedTuple):
             platform.browser or "",
             platform.host,
             platform.adapter_type == "software",
+            device_class_of(platform.os) if unsaid else platform.device_class,
         )
 
 
@@ -159,10 +164,12 @@ class StoredRun:
     """A run as the database has it."""
 
     number: int
+    received_at: datetime
+    """In UTC, without a zone."""
     secret_hash: str
     run: Run
     ranked: list[bool]
-    """For each result, whether it was given a point when it arrived."""
+    """For each result, whether it has a point."""
 
 
 def _assemble(header: str, results: Sequence[object]) -> Run:
@@ -177,11 +184,11 @@ def load(
     with database.cursor() as cursor:
         cursor.begin()
         found = cursor.execute(
-            "SELECT run, secret_hash, header FROM runs WHERE id = ?", [run_id]
+            "SELECT run, received_at, secret_hash, header FROM runs WHERE id = ?", [run_id]
         ).fetchall()
         if not found:
             return None
-        number, secret_hash, header = found[0]
+        number, received_at, secret_hash, header = found[0]
         cursor.execute(
             f"""SELECT point IS NOT NULL, {", ".join(columns)} FROM results
                 WHERE run = $run AND (len($only::VARCHAR[]) = 0 OR benchmark IN $only::VARCHAR[])
@@ -192,7 +199,7 @@ def load(
         while row := cursor.fetchone():
             ranked.append(row[0])
             results.append(_fields_of(columns, row[1:]))
-    return StoredRun(number, secret_hash, _assemble(header, results), ranked)
+    return StoredRun(number, received_at, secret_hash, _assemble(header, results), ranked)
 
 
 def _fields_of(columns: Mapping[str, str], row: Sequence[Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from duckdb import ConstraintException, DuckDBPyConnection
 
 from ..errors import NotFound, Unavailable
 from .database import Database
+from .definitions import Period, Placing, adopt
 from .rows import (
     PART_RESULTS,
     RESULT_COLUMNS,
@@ -127,6 +128,11 @@ class Writer:
                 [platform],
             )
             self._platforms.forget()
+
+    def adopt(self, placing: Placing) -> list[Period]:
+        """Brings the stored results in line with the benchmarks that the server has now."""
+        with self._transaction() as cursor:
+            return adopt(cursor, placing, lambda points: self._points.number(cursor, points))
 
     def close(self) -> None:
         """Commits what is waiting."""

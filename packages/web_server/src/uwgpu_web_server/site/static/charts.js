@@ -18,11 +18,22 @@ function whenNear(node) {
   });
 }
 
-const failure = (error) => element("p", "notice error", `A plot was not drawn: ${error.message}`);
+function failure(error, retry) {
+  const reason = error instanceof TypeError ? "the server did not answer" : error.message;
+  const notice = element("p", "notice error", `The plots were not drawn: ${reason}. `);
+  notice.appendChild(element("button", "small", "Try again")).addEventListener("click", retry);
+  return notice;
+}
 
-async function draw(figure, spec) {
+async function draw(figure, spec, retry) {
   const config = { ...spec.config, font: getComputedStyle(figure).fontFamily };
-  await drawChart(figure, { ...spec, config }).catch((e) => figure.replaceChildren(failure(e)));
+  try {
+    await drawChart(figure, { ...spec, config });
+  } catch (error) {
+    // Without the library the other figures would fail alike.
+    const place = error.name === "NetworkError" ? figure.parentNode : figure;
+    place?.replaceChildren(failure(error, retry));
+  }
   figure.removeAttribute("aria-busy");
 }
 
@@ -30,11 +41,12 @@ async function draw(figure, spec) {
 export async function showCharts(container, load) {
   const columns = getComputedStyle(container).columnCount;
   const width = Math.floor(container.clientWidth / columns) - FRAME;
+  const retry = () => showCharts(container, load);
   let charts;
   try {
     charts = await load(width);
   } catch (error) {
-    return container.replaceChildren(failure(error));
+    return container.replaceChildren(failure(error, retry));
   }
   const figures = charts.map(({ title }) => element("figure", "chart", title));
   for (const figure of figures) figure.setAttribute("aria-busy", "true");
@@ -43,7 +55,20 @@ export async function showCharts(container, load) {
   whenNear(container).then(async () => {
     for (const [index, figure] of figures.entries()) {
       await breathe();
-      if (figure.isConnected) await draw(figure, charts[index].spec);
+      if (figure.isConnected) await draw(figure, charts[index].spec, retry);
     }
   });
+}
+
+/** Fills each container below `root` whose `data-charts` names an address. */
+export function showServerCharts(root) {
+  for (const container of root.querySelectorAll("[data-charts^='/']")) {
+    showCharts(container, async (width) => {
+      const url = new URL(container.dataset.charts, location);
+      url.searchParams.set("width", width);
+      const response = await fetch(url);
+      if (!response.ok) throw new Error(`the server answered with status ${response.status}`);
+      return response.json();
+    });
+  }
 }

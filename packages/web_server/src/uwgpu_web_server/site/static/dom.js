@@ -12,7 +12,7 @@ export function element(tag, className, textContent = "") {
 /** Puts each value into the descendant whose `data-field` names it. */
 export function fill(node, values) {
   for (const field of node.querySelectorAll("[data-field]")) {
-    field.textContent = values[field.dataset.field];
+    field.textContent = values[field.dataset.field] ?? "";
   }
   return node;
 }

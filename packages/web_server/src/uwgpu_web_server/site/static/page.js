@@ -1,25 +1,26 @@
 // What every page gains from JavaScript. Each is readable without it.
-import { showCharts } from "./charts.js";
+import { showServerCharts } from "./charts.js";
 import { $ } from "./dom.js";
+import { refresh } from "./live.js";
 
-for (const container of document.querySelectorAll("[data-charts^='/']")) {
-  showCharts(container, async (width) => {
-    const url = new URL(container.dataset.charts, location);
-    url.searchParams.set("width", width);
-    const response = await fetch(url);
-    if (!response.ok) throw new Error(`the server answered with status ${response.status}`);
-    return response.json();
-  });
-}
+showServerCharts(document);
 
 // An address then holds only the filters that are set.
-for (const form of document.querySelectorAll("form[data-tidy]")) {
-  form.addEventListener("formdata", ({ formData }) => {
-    const entries = [...formData];
-    for (const [name] of entries) formData.delete(name);
-    for (const [name, value] of entries) if (value) formData.append(name, value);
-  });
-}
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (!target.matches("[data-tidy]")) return;
+  const entries = [...formData];
+  for (const [name] of entries) formData.delete(name);
+  for (const [name, value] of entries) if (value) formData.append(name, value);
+});
+
+// Back shows a page as it was left, but runs may have been shared or deleted since.
+addEventListener("pageshow", async ({ persisted }) => {
+  const [navigation] = performance.getEntriesByType("navigation");
+  const fromCache = navigation?.type === "back_forward" && navigation.transferSize === 0;
+  if (!persisted && !fromCache) return;
+  if (!$("setup")) return location.reload();
+  await refresh().catch(() => {});
+});
 
 for (const button of document.querySelectorAll("[data-copy]")) {
   const label = button.textContent;

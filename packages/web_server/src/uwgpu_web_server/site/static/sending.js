@@ -1,11 +1,16 @@
 // The two things that a visitor can ask to send: a run, and the rates that are to be ranked.
 import { $, fromTemplate, say } from "./dom.js";
+import { python } from "./harness.js";
+import { refresh } from "./live.js";
 import { keepSecret, secrets } from "./secrets.js";
+import { amendResults } from "./table.js";
 
 const PATIENCE_MS = 60_000;
 
 /** Whether a run was to be shared, and the server has not confirmed it. */
 export let undelivered = false;
+
+export const isShared = () => !$("shared").hidden;
 
 async function send(request) {
   try {
@@ -37,11 +42,13 @@ export function withholdSending() {
   say("field", "No result has a rate, so there is nothing to share or to rank. Nothing was sent.");
 }
 
-export async function rank(harness) {
+export async function rank() {
   try {
-    const reply = await send(await harness.call("ranks_request", { shared: !$("shared").hidden }));
-    const { tiles, field } = await harness.call("read_ranks", reply);
+    const harness = python();
+    const reply = await send(await harness.call("ranks_request", { shared: isShared() }));
+    const { tiles, ranks, field } = await harness.call("read_ranks", reply);
     showTiles(tiles);
+    amendResults(ranks.map((rank) => ({ rank })));
     say("field", field);
     if (!undelivered) say("send-problem");
     $("rank").hidden = true;
@@ -50,12 +57,14 @@ export async function rank(harness) {
   }
 }
 
-export async function share(harness) {
+export async function share() {
+  const harness = python();
   undelivered = true;
   say("send-problem");
   $("share").textContent = "Sharing…";
   try {
     const upload = await harness.call("share_request", { secrets: secrets() });
+    const sentBefore = upload.id in secrets();
     // Before it is sent, as the reply may never come.
     const kept = keepSecret(upload.id, upload.secret);
     let reply;
@@ -65,16 +74,37 @@ export async function share(harness) {
     } catch (error) {
       const refused = reply?.status >= 400 && reply.status < 500;
       if (!refused) showUnconfirmed(upload, kept);
+      else if (!sentBefore) keepSecret(upload.id);
       throw error;
     }
   } catch (error) {
+    if (error.name === "NeverShareable") {
+      undelivered = false;
+      $("share").hidden = true;
+      return say("send-problem", `This run cannot be shared: ${error.message}.`);
+    }
     $("share").textContent = "Retry sharing";
     const advice = "Your run is still here: retry, or download it and open it later.";
     return say("send-problem", `Sharing failed: ${error.message}. ${advice}`);
   }
   undelivered = false;
-  await rank(harness);
+  await Promise.all([rank(), refresh().catch(() => {})]);
 }
+
+/** Offers to share the run again if it has been deleted since, as on its own page. */
+async function noticeDeletion() {
+  if (document.hidden || !isShared()) return;
+  const page = $("permalink").href;
+  const reply = await fetch(page, { method: "HEAD", cache: "no-store" }).catch(() => undefined);
+  if (reply?.status !== 404 || $("permalink").href !== page) return;
+  resetSending();
+  say("field", "This run was deleted from the server. It is still here, in this tab.");
+  await refresh().catch(() => {});
+}
+
+addEventListener("pageshow", noticeDeletion);
+addEventListener("storage", noticeDeletion);
+document.addEventListener("visibilitychange", noticeDeletion);
 
 /** Without an answer, or with a proxy's, the server may well have stored the run. */
 function showUnconfirmed({ url, secret }, kept) {

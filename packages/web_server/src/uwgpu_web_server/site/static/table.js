@@ -22,6 +22,7 @@ function flush() {
     else drawn[index] = body.appendChild(fromTemplate("row-template", row));
     drawn[index].dataset.state = row.state;
     drawn[index].classList.toggle("finished", row.finished);
+    drawn[index].classList.toggle("chosen", Boolean(row.best));
     if (row.state === "calibrating") active = drawn[index];
   }
   if (active && following) frame.scrollTop = active.offsetTop - frame.clientHeight * 0.7;
@@ -34,6 +35,12 @@ export function updateRow(row) {
   timer ??= setTimeout(flush, 30);
 }
 
+/** Gives the rows that hold the run's results, in order, the fields of `changes`. */
+export function amendResults(changes) {
+  const results = rows.filter((row) => row.finished || row.outcome);
+  results.forEach((row, place) => updateRow({ ...row, ...changes[place], index: row.index }));
+}
+
 export function showRows(all) {
   [rows, drawn, following] = [[], [], true];
   stale.clear();
@@ -42,7 +49,7 @@ export function showRows(all) {
   all.forEach(updateRow);
 }
 
-/** Ends the table, where a best-so-far figure of an unfinished row is no result. Counts states. */
+/** Ends the table, and counts its states. */
 export function closeRows() {
   const counts = {};
   for (const row of rows) {

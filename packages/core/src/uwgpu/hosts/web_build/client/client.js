@@ -3,6 +3,8 @@ import config from "./config.js";
 
 const NOT_BUILT = "This server has no web build yet. Its operator can run `uwgpu-server build`.";
 
+const NOT_DOWNLOADED = "The harness did not download. Check your connection, and try again.";
+
 const failure = (name, message) => Object.assign(new Error(message), { name });
 
 export class Harness {
@@ -15,9 +17,10 @@ export class Harness {
   constructor({ onPrint = console.log } = {}) {
     if (config.libraries.pyodide) {
       this.#worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
-      this.#worker.onerror = (event) => this.close(event.message ?? "its script did not load");
+      this.#worker.onerror = ({ message }) => (message ? this.close(message) : this.#undownloaded());
       this.#worker.onmessage = ({ data }) => {
         if ("print" in data) onPrint(data.print);
+        else if ("undownloaded" in data) this.#undownloaded();
         else if ("fatal" in data) this.close(data.fatal);
         else this.#receive(data);
       };
@@ -29,6 +32,11 @@ export class Harness {
     const report = () => this.call("set_hidden", { hidden: document.hidden }).catch(() => {});
     document.addEventListener("visibilitychange", report);
     report();
+  }
+
+  /** Whether every further call would fail, so that a page needs a new harness. */
+  get ended() {
+    return Boolean(this.#fatal);
   }
 
   /** Calls Python. `args.data` may be a Uint8Array. A generator's items go to `onItem`. */
@@ -45,6 +53,10 @@ export class Harness {
   /** Ends the worker. Open and later calls fail with the reason. */
   close(reason = "it was closed") {
     this.#end(failure("WorkerFailed", `Python stopped running in this page: ${reason}`));
+  }
+
+  #undownloaded() {
+    this.#end(failure("WorkerFailed", NOT_DOWNLOADED));
   }
 
   #end(error) {
@@ -74,7 +86,7 @@ function loadScript(name) {
   document.head.append(script);
   return new Promise((resolve, reject) => {
     script.onload = resolve;
-    script.onerror = () => reject(failure("NetworkError", "The chart library did not load."));
+    script.onerror = () => reject(failure("NetworkError", "the chart library did not download"));
   });
 }
 
@@ -82,7 +94,10 @@ function loadScript(name) {
 export async function drawChart(element, spec, options = {}) {
   if (!config.libraries.charts) throw failure("NotBuilt", NOT_BUILT);
   charts ??= Promise.all(["vega", "vega-lite", "vega-embed"].map((n) => loadScript(`${n}.min.js`)));
-  await charts;
+  await charts.catch((error) => {
+    charts = undefined; // The next chart asks for it again.
+    throw error;
+  });
   return globalThis.vegaEmbed(element, spec, {
     ast: true,
     actions: false,

@@ -4,18 +4,33 @@ import "./replay.mjs";
 
 const library = (name) => new URL(config.libraries.pyodide + name, import.meta.url).href;
 
-async function download(url) {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-  return response.arrayBuffer();
+/** Reports a failed download, after which Pyodide would only print a warning and wait forever. */
+function arrival(promise) {
+  return promise.catch((error) => {
+    // Any other error is the code's own, such as WebAssembly that this browser cannot compile.
+    postMessage(error instanceof TypeError ? { undownloaded: true } : { fatal: error.message });
+    throw error;
+  });
 }
+
+async function fetchWhole(url, options) {
+  const response = await plainFetch(url, options);
+  if (!response.ok) throw new TypeError(`${url} answered ${response.status}`);
+  return response;
+}
+
+const download = (url) => arrival(fetchWhole(url).then((response) => response.arrayBuffer()));
+
+const [plainFetch, plainInstantiate] = [fetch.bind(globalThis), WebAssembly.instantiateStreaming];
+globalThis.fetch = (url, options) => arrival(fetchWhole(url, options));
+WebAssembly.instantiateStreaming = (...given) => arrival(plainInstantiate(...given));
 
 async function load() {
   // Everything is asked for at once. Pyodide starts up while the libraries still arrive.
   const print = (text) => postMessage({ print: text });
   const runtime = Promise.all([
-    import(library("pyodide.mjs")),
-    import(library("pyodide.asm.mjs")),
+    arrival(import(library("pyodide.mjs"))),
+    arrival(import(library("pyodide.asm.mjs"))),
   ]).then(([{ loadPyodide }, module]) =>
     loadPyodide({
       indexURL: library(""),
@@ -30,6 +45,7 @@ async function load() {
     download(library("wheels.zip")),
     download(new URL("python.zip", import.meta.url)),
   ]);
+  [globalThis.fetch, WebAssembly.instantiateStreaming] = [plainFetch, plainInstantiate];
   // Python cannot report its own end, as by a lack of memory, and Pyodide has no public hook for it.
   pyodide._api.on_fatal = (error) => postMessage({ fatal: error.message });
   pyodide.unpackArchive(wheels, "zip", { extractDir: "/uwgpu" });
