@@ -25,6 +25,22 @@ const [plainFetch, plainInstantiate] = [fetch.bind(globalThis), WebAssembly.inst
 globalThis.fetch = (url, options) => arrival(fetchWhole(url, options));
 WebAssembly.instantiateStreaming = (...given) => arrival(plainInstantiate(...given));
 
+/** Writes out a zip that only stores, as ours do. `unpackArchive` takes three times as long. */
+function unpack(files, zip) {
+  const FILE_HEADER = 0x04034b50;
+  const [view, decoder] = [new DataView(zip), new TextDecoder()];
+  let folder;
+  for (let at = 0; view.getUint32(at, true) === FILE_HEADER; ) {
+    const [size, nameLength] = [view.getUint32(at + 18, true), view.getUint16(at + 26, true)];
+    const path = `/uwgpu/${decoder.decode(new Uint8Array(zip, at + 30, nameLength))}`;
+    const start = at + 30 + nameLength + view.getUint16(at + 28, true);
+    const parent = path.slice(0, path.lastIndexOf("/"));
+    if (parent !== folder) files.mkdirTree((folder = parent));
+    if (!path.endsWith("/")) files.writeFile(path, new Uint8Array(zip, start, size));
+    at = start + size;
+  }
+}
+
 async function load() {
   // Everything is asked for at once. Pyodide starts up while the libraries still arrive.
   const print = (text) => postMessage({ print: text });
@@ -48,8 +64,7 @@ async function load() {
   [globalThis.fetch, WebAssembly.instantiateStreaming] = [plainFetch, plainInstantiate];
   // Python cannot report its own end, as by a lack of memory, and Pyodide has no public hook for it.
   pyodide._api.on_fatal = (error) => postMessage({ fatal: error.message });
-  pyodide.unpackArchive(wheels, "zip", { extractDir: "/uwgpu" });
-  pyodide.unpackArchive(ours, "zip", { extractDir: "/uwgpu" });
+  for (const zip of [wheels, ours]) unpack(pyodide.FS, zip);
   pyodide.runPython("import sys; sys.path.append('/uwgpu'); sys.dont_write_bytecode = True");
   return pyodide.pyimport("uwgpu.page.calls").dispatch.copy();
 }
