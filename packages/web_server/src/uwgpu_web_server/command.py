@@ -1,5 +1,6 @@
 """`uwgpu-server`. A command imports what it needs, so that `--help` is quick."""
 
+import io
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -165,4 +166,7 @@ def _with_plain_errors(function: Callable[..., object], *arguments: object) -> N
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # On Windows, a log would be in a code page.
+            stream.reconfigure(encoding="utf-8", errors="replace")
     _with_plain_errors(app)
