@@ -1,10 +1,16 @@
 """Makes standard WGSL into what wgpu-native must be given to run it as the standard says."""
 
+import re
+
 from ...wgsl.module import parse
 from ...wgsl.syntax import Struct
 from ...wgsl.zeroing import with_zeroed_workgroup_memory
 from ..protocol import Kernel
 from .features import IMPLICIT
+
+_SUBGROUP_ID = re.compile(
+    r"@builtin\s*\(\s*subgroup_(?:invocation_)?id\s*\)\s*(\w+)\s*:\s*u32\s*,?"
+)
 
 
 def for_naga(kernel: Kernel) -> str:
@@ -14,6 +20,8 @@ def for_naga(kernel: Kernel) -> str:
         wgsl = _with_stated_alignments(wgsl)
     if kernel.zero_workgroup_memory:
         wgsl = with_zeroed_workgroup_memory(wgsl, kernel.entry, dict(kernel.constants))
+    if "subgroup_" in wgsl:
+        wgsl = _without_unused_subgroup_ids(wgsl, kernel.entry)
     if not any(name in wgsl for name in IMPLICIT):
         return wgsl  # A `Compile` step times this call, so a shader is not parsed without need.
     # Directives come first in a shader, so the additions have not moved them.
@@ -22,6 +30,18 @@ def for_naga(kernel: Kernel) -> str:
         text = f"{directive.keyword} {', '.join(kept)};" if kept else ""
         line_breaks = "\n" * wgsl.count("\n", directive.offset, directive.end)
         wgsl = "".join([wgsl[: directive.offset], text, line_breaks, wgsl[directive.end :]])
+    return wgsl
+
+
+def _without_unused_subgroup_ids(wgsl: str, entry: str) -> str:
+    """naga refuses them in a workgroup with rows, and onnxruntime declares one in every kernel."""
+    from ...wgsl.tokens import without_comments
+
+    function, bare = parse(wgsl).entry_function(entry), without_comments(wgsl)
+    for found in _SUBGROUP_ID.finditer(bare, function.parameters_offset, function.body_offset):
+        if not re.search(rf"\b{found[1]}\b", bare[function.body_offset :]):
+            blanks = re.sub(r"\S", " ", found[0])
+            wgsl = wgsl[: found.start()] + blanks + wgsl[found.end() :]
     return wgsl
 
 
