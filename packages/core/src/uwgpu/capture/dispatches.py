@@ -19,9 +19,8 @@ class ReflectedKernel:
 
     def __init__(self, kernel: Kernel, files: ShaderFiles) -> None:
         self.code = kernel.code
-        self.module = parse(kernel.code)
-        self.constants = reflection.constants_by_name(self.module, kernel.constants)
-        self.entry = self.module.entry_point(kernel.entry, self.constants)
+        self.constants = reflection.constants_by_name(kernel.code, kernel.constants)
+        self.entry = parse(kernel.code).entry_point(kernel.entry, self.constants)
         self.label = kernel.label or self.entry.name
         self.file = files.name_of(kernel.code, self.label)
 

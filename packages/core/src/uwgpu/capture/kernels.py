@@ -47,7 +47,7 @@ def replay_kernel(
     if sample.grid:
         grid = memoryview(context.snapshot(sample.grid[0])).cast("I").tolist()
         keywords["indirect"] = call("np.array", grid, "uint32")
-    replay.axes = reflection.override_values(kernel.module, kernel.constants)
+    replay.axes = reflection.override_values(kernel.code, kernel.constants)
     if replay.axes:
         fixed = {name: v for name, v in kernel.constants.items() if name not in replay.axes}
         keywords["constants"] = Code(f"constants | {fixed!r}" if fixed else "constants")

@@ -9,8 +9,8 @@ import numpy as np
 from uwgpu_api_types.base import KEY_PATTERN
 
 from ..wgsl.evaluation import Evaluator
-from ..wgsl.module import Module
-from ..wgsl.syntax import Declaration, Literal, Name
+from ..wgsl.module import parse
+from ..wgsl.syntax import Declaration, Expression, Literal, Name
 from ..wgsl.tokens import CLOSE, tokenize
 from ..wgsl.types import Layout
 
@@ -90,14 +90,13 @@ def is_only_assigned(code: str, name: str) -> bool:
     return True
 
 
-def override_values(
-    module: Module, constants: Mapping[str, float]
-) -> dict[str, bool | int | float]:
+def override_values(code: str, constants: Mapping[str, float]) -> dict[str, bool | int | float]:
     """The overrides that can be axes, by name, with the values that they had in the page.
 
     One whose default follows from others is left out, so that it goes on following them.
     """
-    evaluator = Evaluator(module.text, module.globals, {})
+    module = parse(code)
+    evaluator = Evaluator(code, module.globals, {})
     values: dict[str, bool | int | float] = {}
     for declared in module.globals.values():
         if not isinstance(declared, Declaration) or declared.keyword != "override":
@@ -105,8 +104,7 @@ def override_values(
         value = constants.get(declared.name)
         default = declared.initializer
         with evaluator.within(declared):
-            if value is None and (isinstance(default, Literal) or default in _BOOLEANS):
-                assert default
+            if value is None and default and _is_literal(default):
                 value = float(np.asarray(evaluator.value(default)))
             if value is not None and abs(value) < 2**53 and re.match(KEY_PATTERN, declared.name):
                 kind = evaluator.override_type(declared).kind
@@ -114,12 +112,15 @@ def override_values(
     return dict(list(values.items())[:_MOST_AXES])
 
 
-_BOOLEANS = (Name("true"), Name("false"))
+def _is_literal(expression: Expression) -> bool:
+    is_boolean = isinstance(expression, Name) and expression.text in ("true", "false")
+    return is_boolean or isinstance(expression, Literal)
 
 
-def constants_by_name(module: Module, constants: Mapping[str, float]) -> dict[str, float]:
+def constants_by_name(code: str, constants: Mapping[str, float]) -> dict[str, float]:
     """A pipeline's constants, with each that was given by its `@id` under its name."""
-    evaluator = Evaluator(module.text, module.globals, {})
+    module = parse(code)
+    evaluator = Evaluator(code, module.globals, {})
     names = {}
     for declared in module.globals.values():
         if isinstance(declared, Declaration) and declared.attributes.get("id"):
