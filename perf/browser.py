@@ -24,7 +24,7 @@ from unittest.mock import patch
 import uwgpu
 from uwgpu.analysis import describe_platform
 from uwgpu.hosts.browser import launcher
-from uwgpu.hosts.browser.channel import on_loopback
+from uwgpu.hosts.browser.server import on_loopback
 from uwgpu.hosts.definitions import Definitions
 from uwgpu.hosts.places import Place, open_host
 from uwgpu.hosts.web_build import build

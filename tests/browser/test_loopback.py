@@ -130,13 +130,13 @@ def test_only_the_first_visitor_of_the_page_may_post():
     done = json.dumps([{"done": True}]).encode()
     with channel.serving() as url:
         origin = url.rpartition("/")[0]
-        private = opener.open(url).read().decode().split('data-channel="')[1].split('"')[0]
+        private = opener.open(url).read().decode().split('data-mailbox="')[1].split('"')[0]
         for address, body in [(url, None), (url, done), (origin, done), (origin + "/x", done)]:
             with pytest.raises(urllib.error.HTTPError, match="404"):
                 opener.open(address, body)
-        assert channel.messages.empty()
-        opener.open(origin + private, done).close()
-        assert channel.messages.get_nowait() == {"done": True}
+        assert channel.mailbox.messages.empty()
+        opener.open(f"{origin}{private}?after=0", done).close()
+        assert channel.mailbox.messages.get_nowait() == {"done": True}
 
 
 @linux

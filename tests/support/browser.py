@@ -4,7 +4,7 @@ from contextlib import closing, contextmanager
 
 from support import machine
 from uwgpu import Options, select
-from uwgpu.hosts.browser.channel import on_loopback
+from uwgpu.hosts.browser.server import on_loopback
 from uwgpu.hosts.definitions import Definitions
 from uwgpu.hosts.places import Place, open_host
 from uwgpu.hosts.web_build import build

@@ -48,7 +48,8 @@ def main() -> NoReturn:
 
 def _measures_on_wgpu(words: list[str]) -> bool:
     flags = {word.partition("=")[0] for word in words}
-    return words[0] in ("run", "tune") and not flags & {"--help", "-h", "--browser", "--dawn"}
+    elsewhere = {"--browser", "--dawn", "--remote"}
+    return words[0] in ("run", "tune") and not flags & {"--help", "-h", *elsewhere}
 
 
 def _invoke(chosen: str, worker: "subprocess.Popen[bytes] | None") -> int:

@@ -32,6 +32,14 @@ Params = Annotated[
         help="An axis's values, such as size=1MiB,64MiB. Repeat it for several; lists multiply.",
     ),
 ]
+Only = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--only",
+        metavar="NAME|GLOB",
+        help="Only this of the targets' benchmarks, as of a file's. Repeat it for several.",
+    ),
+]
 
 Browser = Annotated[
     str | None,

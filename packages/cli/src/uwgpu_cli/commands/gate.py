@@ -12,7 +12,7 @@ from rich.text import Text
 from uwgpu import UsageError
 from uwgpu.analysis import Comparison
 from uwgpu.analysis.text import explanation
-from uwgpu.hosts.places import Place
+from uwgpu.hosts.places import Place, RemoteSeat
 from uwgpu.quantities import parse_percent
 
 from ..arguments import (
@@ -32,10 +32,12 @@ from ..gating.checkouts import Checkout
 from ..gating.rounds import measure_in_turns
 from ..gating.sides import Request, open_sides
 from ..interrupts import interruptible
+from ..remote import with_remote_flags
 from ..reports.comparison import print_comparison
 from ..terminal import console
 
 
+@with_remote_flags
 @with_option_flags
 def gate(
     revision: Annotated[
@@ -71,6 +73,7 @@ def gate(
     browser: Browser = None,
     headed: Headed = False,
     dawn: Dawn = False,
+    remote: RemoteSeat | None = None,
     timeout: Timeout = None,
     **flags: object,
 ) -> None:
@@ -81,7 +84,7 @@ def gate(
     percent = parse_percent(fail_over)
     if not budget >= 0:
         raise UsageError("--budget takes seconds, 0 or more")
-    place = Place(browser, headed, dawn, isolated=True, timeout=timeout)
+    place = Place(browser, headed, dawn, isolated=True, timeout=timeout, remote=remote)
     request = Request(targets, read_params(params, workgroups), sweep, read_options(flags), place)
     place.check(request.options)
     root = git.find_root()

@@ -12,7 +12,7 @@ from uwgpu.catalog import selection
 from uwgpu.ceilings import Ceilings
 from uwgpu.hosts.context import context_of
 from uwgpu.hosts.definitions import Definitions
-from uwgpu.hosts.places import Place, open_host
+from uwgpu.hosts.places import Place, RemoteSeat, open_host
 from uwgpu.results import Collector
 
 from ..arguments import (
@@ -21,6 +21,7 @@ from ..arguments import (
     Headed,
     Json,
     Labels,
+    Only,
     Params,
     Sweep,
     Timeout,
@@ -35,12 +36,14 @@ from ..interrupts import interruptible
 from ..live.conclusion import MEASURING_CEILINGS, conclude, print_bounds
 from ..live.floor import Floor
 from ..live.view import View
+from ..remote import with_remote_flags
 from ..saving import Destination
 from ..streams import prints_aside
 from ..terminal import console
 from .submit import check_server_url, upload
 
 
+@with_remote_flags
 @with_option_flags
 def run(
     context: typer.Context,
@@ -51,6 +54,7 @@ def run(
             help="What to run. With none, the default suite; 'all' is everything.",
         ),
     ] = None,
+    only: Only = None,
     workgroups: Workgroups = None,
     params: Params = None,
     sweep: Sweep = False,
@@ -74,6 +78,7 @@ def run(
     browser: Browser = None,
     headed: Headed = False,
     dawn: Dawn = False,
+    remote: RemoteSeat | None = None,
     timeout: Timeout = None,
     **flags: object,
 ) -> None:
@@ -83,14 +88,14 @@ def run(
     """
     targets = targets or []
     given = read_params(params, workgroups)
+    place = Place(browser, headed, dawn, isolated=True, timeout=timeout, remote=remote)
     baseline = Results.load(pin) if pin else None
     if baseline:
         if given or sweep:
             raise UsageError("--pin takes the baseline's parameters: drop -p, -w and --sweep")
-        for name, value in selection.pinned_options(baseline, browser is not None).items():
+        for name, value in selection.pinned_options(baseline, place.is_in_browser).items():
             flags[name] = flags[name] or value
     options = read_options(flags)
-    place = Place(browser, headed, dawn, isolated=True, timeout=timeout)
     place.check(options)
     if submit is not None:
         check_server_url(submit)
@@ -103,6 +108,9 @@ def run(
             points = selection.pin(baseline, targets)
         else:
             points = selection.select(targets, given, sweep=sweep, quick=options.quick)
+    if only:
+        kept = selection.named(only, [point.benchmark for point in points])
+        points = [point for point in points if point.benchmark in kept]
     floor = None if fail_under is None else Floor.parse(fail_under, (p.benchmark for p in points))
 
     progress = console(stderr=True)

@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from uwgpu import Results, UsageError
+from uwgpu.catalog import selection
 from uwgpu.ceilings import Ceilings
 from uwgpu.hosts.context import context_of
 from uwgpu.hosts.definitions import Definitions
-from uwgpu.hosts.places import Place, open_host
+from uwgpu.hosts.places import Place, RemoteSeat, open_host
 from uwgpu.quantities import parse_integer
 from uwgpu.tuning.effort import DEFAULT_CHECK_SECONDS, DEFAULT_TRIALS, Effort
 from uwgpu.tuning.problems import select_problems
@@ -23,6 +24,7 @@ from ..arguments import (
     Headed,
     Json,
     Labels,
+    Only,
     Params,
     Timeout,
     Workgroups,
@@ -35,6 +37,7 @@ from ..arguments import (
 from ..interrupts import interruptible
 from ..live.conclusion import MEASURING_CEILINGS
 from ..live.search_view import SearchView, print_searches
+from ..remote import with_remote_flags
 from ..saving import Destination
 from ..streams import prints_aside
 from ..terminal import console
@@ -45,10 +48,12 @@ _STUDY = "Keep every trial in a file or in PostgreSQL, and go on from those that
 _INCLUDE = "Try this tuning run's finalists first, as from another device. Repeat it for several."
 
 
+@with_remote_flags
 @with_option_flags
 def tune(
     context: typer.Context,
     targets: Annotated[list[str], typer.Argument(metavar="NAME|FILE.py...", help="What to tune.")],
+    only: Only = None,
     workgroups: Workgroups = None,
     params: Params = None,
     axes: Annotated[
@@ -69,6 +74,7 @@ def tune(
     browser: Browser = None,
     headed: Headed = False,
     dawn: Dawn = False,
+    remote: RemoteSeat | None = None,
     timeout: Timeout = None,
     **flags: object,
 ) -> None:
@@ -78,7 +84,7 @@ def tune(
     problem with its own winner.
     """
     options = read_options(flags)
-    place = Place(browser, headed, dawn, isolated=True, timeout=timeout)
+    place = Place(browser, headed, dawn, isolated=True, timeout=timeout, remote=remote)
     place.check(options)
     effort = _read_effort(trials, budget, check_budget)
     earlier = [Results.load(path) for path in include or ()]
@@ -91,7 +97,8 @@ def tune(
     given, searched = read_params(params, workgroups), axes.split(",") if axes else None
     with prints_aside():
         definitions = Definitions.of(targets)
-        problems = select_problems(targets, given, axes=searched, sweep=sweep, quick=options.quick)
+        chosen = selection.named(only, selection.choose(targets, None)[0]) if only else targets
+        problems = select_problems(chosen, given, axes=searched, sweep=sweep, quick=options.quick)
         tuner = Tuner(problems, effort, earlier, origin)
 
     progress = console(stderr=True)

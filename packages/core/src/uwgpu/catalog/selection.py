@@ -107,6 +107,12 @@ def _matching(glob: str, benchmarks: Iterable[Benchmark]) -> list[Benchmark]:
     return found
 
 
+def named(globs: Iterable[str], benchmarks: Sequence[Benchmark]) -> list[Benchmark]:
+    """Those of some benchmarks that any of these names or globs matches. Each must match one."""
+    matched = {benchmark for glob in globs for benchmark in _matching(glob, benchmarks)}
+    return [benchmark for benchmark in benchmarks if benchmark in matched]
+
+
 def select(
     targets: Iterable[Target] = (),
     params: Mapping[str, object] | None = None,

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING, Protocol
 
 from ..errors import UsageError
 from ..options import Options
@@ -13,9 +14,20 @@ from .protocol import Host, OnPrint, Worker
 from .supervisor import Luggage, Supervisor
 from .worker import launch
 
+if TYPE_CHECKING:
+    from .web_build.payload import Payload
+
 _TIMEOUT = 60
 _PYODIDE_TIMEOUT = 120
 """A check's NumPy is slower in WebAssembly."""
+
+
+class RemoteSeat(Protocol):
+    """A browser on another device, which may be yet to open the link of `remote.link`."""
+
+    def open_host(
+        self, payload: "Payload", luggage: Luggage, timeout: float, on_print: OnPrint
+    ) -> Host: ...
 
 
 @dataclass(frozen=True)
@@ -31,10 +43,11 @@ class Place:
     """Whether wgpu runs in a worker process. A browser and Dawn always have their own."""
     timeout: float | None = None
     """Seconds without progress that mean a hang."""
+    remote: RemoteSeat | None = None
 
     def __post_init__(self) -> None:
-        if self.browser is not None and self.dawn:
-            raise UsageError("choose one of --browser and --dawn")
+        if [self.browser is not None, self.dawn, self.remote is not None].count(True) > 1:
+            raise UsageError("choose one of --browser, --dawn and --remote")
         if self.headed and self.browser is None:
             raise UsageError("--headed needs --browser")
         if self.timeout is not None and not self.timeout >= 1:
@@ -44,7 +57,11 @@ class Place:
 
     @property
     def is_on_wgpu(self) -> bool:
-        return self.browser is None and not self.dawn
+        return not (self.is_in_browser or self.dawn)
+
+    @property
+    def is_in_browser(self) -> bool:
+        return self.browser is not None or self.remote is not None
 
     @property
     def is_in_process(self) -> bool:
@@ -52,7 +69,7 @@ class Place:
 
     def check(self, options: Options) -> None:
         """Refuses at once what this place cannot do."""
-        if options.unchecked and self.browser is not None:
+        if options.unchecked and self.is_in_browser:
             raise UsageError("a browser always checks bounds: --unchecked needs wgpu or --dawn")
 
 
@@ -111,6 +128,8 @@ def _under_pyodide(place: Place, definitions: Definitions, on_print: OnPrint) ->
     if definitions.objects:
         payload = payload.with_package("cloudpickle")
     timeout = place.timeout or _PYODIDE_TIMEOUT
+    if place.remote:
+        return place.remote.open_host(payload, luggage, timeout, on_print)
     if place.browser is None:
         from .dawn.worker import start_dawn
 

@@ -41,6 +41,10 @@ class WorkerFailed(UwgpuError):
     reason = "crash"
 
 
+class WorkerLost(WorkerFailed):
+    """A worker has gone, perhaps through no fault of its work: a phone may drop a locked page."""
+
+
 class Worker(Protocol):
     """A process or a page that measures plans, one after another. It only carries messages."""
 

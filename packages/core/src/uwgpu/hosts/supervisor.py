@@ -15,7 +15,7 @@ from ..measurement.calibration import auto_axes
 from ..measurement.events import Compiling, Event, Finished, GaveUp, Opened, Started, Working
 from ..options import Options
 from .answers import read_answer
-from .protocol import OnPrint, Worker, WorkerFailed
+from .protocol import OnPrint, Worker, WorkerFailed, WorkerLost
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Supervisor:
                 yield from self._follow(batch)
             except UwgpuError as error:
                 self.close()
+                if isinstance(error, WorkerLost) and batch.forgives():
+                    continue
                 if batch.opened:
                     yield from batch.blame(error)
                 elif was_idle and isinstance(error, WorkerFailed):
@@ -109,6 +111,15 @@ class _Batch:
         """The indices of the points that the present worker was given."""
         self._sizes: dict[object, dict[str, Value]] = {}
         self._activity: Working | Compiling | None = None
+        self._forgiven: set[int] = set()
+
+    def forgives(self) -> bool:
+        """Whether a lost worker costs nothing. A second loss at one point is that point's fault."""
+        if not isinstance(self._activity, Working):
+            return True
+        is_first = self._activity.index not in self._forgiven
+        self._forgiven.add(self._activity.index)
+        return is_first
 
     def begin_attempt(self) -> list[Point]:
         """The points for the next worker. A sweep that has begun keeps the sizes that it had."""

@@ -35,14 +35,14 @@ class BrowserWorker:
 
     @property
     def paused(self) -> bool:
-        return self._channel.hidden
+        return self._channel.mailbox.hidden
 
     def send(self, plan: str) -> None:
-        self._channel.plans.put(plan)
+        self._channel.mailbox.send(plan)
 
     def receive(self, seconds: float) -> Message | None:
         try:
-            return self._channel.messages.get(timeout=seconds)
+            return self._channel.mailbox.messages.get(timeout=seconds)
         except queue.Empty:
             if problem := self._problem():
                 raise WorkerFailed(f"{self.name} {problem}") from None
@@ -52,7 +52,7 @@ class BrowserWorker:
         self._cleanup.close()
 
     def _problem(self) -> str | None:
-        now, last_post = time.monotonic(), self._channel.last_post
+        now, last_post = time.monotonic(), self._channel.mailbox.last_post
         if (status := self._browser.process.poll()) is not None:
             return f"ended with status {status}\n{self._browser.last_words()}".strip()
         if last_post is None and now - self._launched_at > self._load_seconds:

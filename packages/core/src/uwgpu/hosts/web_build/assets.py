@@ -67,7 +67,10 @@ class Assets:
         self._libraries = {group: self._add(group, files) for group, files in groups.items()}
 
     def add_pages(
-        self, folder: Path, calls: Sequence[str] = (), extra: Mapping[str, bytes] | None = None
+        self,
+        folder: Path | None,
+        calls: Sequence[str] = (),
+        extra: Mapping[str, bytes] | None = None,
     ) -> None:
         """Adds the static files of pages, whose scripts can import `./uwgpu/client.js`.
 
@@ -81,7 +84,7 @@ class Assets:
             "start": payload.start_arguments,
         }
         files = {
-            **_read_folder(folder),
+            **(_read_folder(folder) if folder else {}),
             **(extra or {}),
             **{f"uwgpu/{name}": data for name, data in _read_folder(_CLIENT).items()},
             "uwgpu/config.js": f"export default {json.dumps(config)};\n".encode(),
@@ -93,6 +96,9 @@ class Assets:
     def url(self, name: str) -> str:
         """The address of a file that `add_pages` added."""
         return self._pages[name]
+
+    def has(self, path: str) -> bool:
+        return path in self._gzipped
 
     def _add(self, group: str, gzipped: Mapping[str, bytes]) -> str:
         digest = hashlib.sha256()
