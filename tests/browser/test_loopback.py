@@ -160,3 +160,9 @@ def test_browsers_are_found_where_each_system_keeps_them(tmp_path, monkeypatch):
     ]:
         with pytest.raises(UsageError, match=message):
             browsers.find_browser(name)
+
+
+def test_a_program_in_the_current_folder_is_found(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script(tmp_path / "program", "")
+    assert browsers.find_browser("./program") == tmp_path / "program"

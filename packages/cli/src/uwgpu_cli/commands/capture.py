@@ -1,6 +1,5 @@
 """`uwgpu capture`."""
 
-import shlex
 import warnings
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +19,7 @@ from uwgpu.quantities import format_bytes, format_value, parse_integer
 
 from ..arguments import option
 from ..interrupts import interruptible
+from ..shell import command_line
 from ..terminal import console, printable
 
 _SECONDS = (
@@ -68,7 +68,7 @@ def capture(
     if not no_profile:
         with interruptible():
             _print_profile(out, captured, _replay_kernels(captured, script, browser, progress))
-    out.print(f"\nNext: uwgpu run {shlex.quote(str(script))}")
+    out.print(f"\nNext: {command_line('uwgpu', 'run', script)}")
 
 
 def _replay_kernels(

@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 from ..errors import UsageError
+from ..files import check_can_create_in
 from .benchmarks import Capture
 from .recording import Store
 from .script import ARCHIVE, write_script
@@ -21,7 +22,7 @@ def check_folder(folder: Path) -> None:
     """Refuses a folder in which a capture would lose something, or cannot be written."""
     try:
         existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
-        tempfile.TemporaryFile(dir=existing).close()
+        check_can_create_in(existing)
         others = _other_things(folder) if folder.exists() else []
     except OSError as error:
         raise UsageError(f"cannot write to {folder}: {error.strerror}") from None

@@ -57,8 +57,12 @@ class ProcessWorker:
 
     def describe_death(self) -> str:
         status = self._process.returncode
-        by_signal = status is not None and status < 0
-        cause = signal.strsignal(-status) if by_signal else f"exit status {status}"
+        if status is not None and status < 0:
+            cause = signal.strsignal(-status)
+        elif status is not None and status > 255:
+            cause = f"exit status 0x{status:X}"  # As Windows' codes of crashes are looked up.
+        else:
+            cause = f"exit status {status}"
         return f"{self.name} died ({cause})"
 
     def on_stray_line(self, line: str) -> None:

@@ -42,7 +42,7 @@ class DevTools:
         command = {"id": id, "method": method, "params": params}
         if session:
             command["sessionId"] = session
-        with suppress(BrokenPipeError):  # The reader finds that the browser has ended.
+        with suppress(OSError):  # The reader finds that the browser has ended.
             self._commands.write(json.dumps(command).encode() + b"\0")
             self._commands.flush()
         return id
@@ -96,7 +96,7 @@ class DevTools:
         return str(created["browserContextId"])
 
     def close(self) -> None:
-        with suppress(BrokenPipeError):
+        with suppress(OSError):
             self._commands.close()
 
     def _read(self, replies: int) -> None:

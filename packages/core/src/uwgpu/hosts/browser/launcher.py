@@ -108,7 +108,8 @@ _FIREFOX_PREFERENCES = {
 def find_browser(name: str) -> Path:
     """The program of `chromium`, `chrome`, `edge` or `firefox`, or the one at a path."""
     if name.lower() not in _KNOWN:
-        if found := shutil.which(Path(name).expanduser()):
+        # A `Path` would drop the `./` that tells a file from a command.
+        if found := shutil.which(os.path.expanduser(name)):  # noqa: PTH111
             return Path(found).absolute()
         if Path(name).name != name:
             raise UsageError(f"there is no program at {name}")
