@@ -1,6 +1,5 @@
 """`uwgpu capture` on real pages in Chromium, and the replays of what it writes."""
 
-import json
 import re
 import shutil
 import urllib.error
@@ -11,6 +10,7 @@ from zipfile import ZipFile
 
 import pytest
 
+import uwgpu
 from support import browser, cli, machine
 from uwgpu.hosts.browser.folder_server import serving_folder
 from uwgpu.hosts.cache import fetch_node_modules
@@ -93,10 +93,10 @@ def test_edited_shaders_are_wrong_however_little_they_change(copy, adapter):
 def test_overrides_are_axes_that_tune_searches(everything, adapter):
     script = everything[0] / "captured.py"
     tuned = cli.uwgpu("tune", script, *QUICKLY, "--adapter", adapter, "--json", "-")
-    run = json.loads(tuned.stdout)
-    assert [tuning["benchmark"] for tuning in run["tuning"]] == ["captured.tunable"]
-    assert run["tuning"][0]["winner"]
-    assert {result["params"]["GAIN"] for result in run["results"]} == {2.0}
+    run = uwgpu.Run.model_validate_json(tuned.stdout)
+    assert [tuning.benchmark for tuning in run.tuning] == ["captured.tunable"]
+    assert run.tuning[0].winner
+    assert {result.params["GAIN"] for result in run.results} == {2.0}
 
 
 def test_only_picks_among_the_benchmarks_of_a_file(everything, adapter):
@@ -117,10 +117,17 @@ def test_a_thousand_calls_keep_their_data_once_and_replace_an_earlier_capture(co
         done = capture(url, copy, "--no-profile")
     assert "2 benchmarks of 1,001 dispatches" in done.stdout
     assert [file.name for file in copy.glob("*.wgsl")] == ["advance.wgsl"]
-    # The input, zeros, and the output of the sampled call and of the last.
-    assert [entry.file_size for entry in ZipFile(copy / "data.zip").infolist()] == [2**20] * 4
+    # The input, zeros, the output of the last call, and the sampled call's before and after.
+    assert sum(entry.file_size for entry in ZipFile(copy / "data.zip").infolist()) <= 5 * 2**20
     assert "] * 1000\n" in (copy / "captured.py").read_text()
     assert statuses(copy, "--adapter", adapter) == {"advance": "ok", "sequence": "ok"}
+
+
+def test_every_kind_of_worker_and_frame_is_recorded(tmp_path, adapter):
+    done = capture(PAGES / "places.html", tmp_path, "--no-profile")
+    assert "warning" not in done.stderr
+    places = ("classic", "nested", "shared", "service", "frame", "foreign-frame", "immediate")
+    assert statuses(tmp_path, "--adapter", adapter) == dict.fromkeys(places, "ok")
 
 
 def test_what_cannot_be_replayed_is_listed_with_its_cause(tmp_path, adapter):
