@@ -162,20 +162,24 @@ def test_an_auto_size_is_chosen_once_and_a_checked_point_beats_an_unchecked_one(
     assert run.tuning[0].winner.config == {"kind": "checked"}
 
 
-def test_a_hopeless_trial_gets_one_sample_and_no_trial_a_cold_figure():
+@pytest.mark.parametrize(("drift", "samples"), [(0, 2), (2, 3)])
+def test_a_trial_gets_only_the_samples_that_it_needs_and_no_cold_figure(drift, samples):
     work = busywork(words=1000, cold=True, n=Count(100))
-    device = Device("discrete")
-    contests = [Contest(stage="trial", best=device.unit / slower) for slower in (1.1, 2)]
-    points = [Point(work, {"n": 100}, contest=each) for each in [*contests, Contest(stage="final")]]
-    stream, results = uwgpu.measure(points, device.open, uwgpu.Options(), device), {}
-    while event := complete(anext(stream, None)):
-        if event.kind == "finished":
-            results[event.index] = event.result
-    assert [(len(r.samples), r.cache) for _, r in sorted(results.items())] == [
-        (3, None),
-        (1, None),
-        (3, "warm"),
-    ]
+    device = Device("integrated")
+    device.slowness = lambda: 1 + drift * min(device.time, 1)
+
+    def measure(contest):
+        device.time = device.done = 0
+        points = [Point(work, {"n": 100}, contest=contest)]
+        stream = uwgpu.measure(points, device.open, uwgpu.Options(), device)
+        (event,) = [
+            e for e in iter(lambda: complete(anext(stream, None)), None) if e.kind == "finished"
+        ]
+        return len(event.result.all_samples), event.result.cache
+
+    assert measure(Contest(stage="trial", best=device.unit)) == (samples, None)
+    assert measure(Contest(stage="trial", best=device.unit / 2)) == (1, None)
+    assert measure(Contest(stage="final"))[1] == "warm"
 
 
 def test_a_budget_ends_a_search_that_has_no_limit_of_trials(adapter, kernels):

@@ -19,6 +19,8 @@ from .stopping import Series
 _OTHER_SAMPLES = 3
 """Samples of the figure that is not the value: the cold one, or under `--cache cold` the warm."""
 _TRIAL_SAMPLES = 3
+_AGREEMENT = 1.01
+"""A trial needs no third sample if its first two are within this factor."""
 _HOPELESS = 1.25
 """A trial ends after its first sample if that is this many times as slow as the best trial."""
 
@@ -69,6 +71,13 @@ class Sampler:
         if not (self._is_trial and best):
             return False
         return min(self.series.taken) > _HOPELESS * best * self.loaded.program.workload.amount
+
+    @property
+    def ends_early(self) -> bool:
+        """Whether this is a trial that further samples would teach a search nothing about."""
+        taken = self.series.taken
+        agree = len(taken) > 1 and max(taken) <= _AGREEMENT * min(taken)
+        return self.is_hopeless or (self._is_trial and agree)
 
     async def warm_up(self) -> AsyncIterator[None]:
         """Loads and warms the program. Yields now and then during checks that may take long."""
@@ -169,6 +178,6 @@ class Sampler:
         """Pauses after a sample. A device without a fan rests for as long as it worked."""
         idle_ms = self._options.idle_ms
         if idle_ms is None and self._device.platform.adapter_type in ("discrete", "software"):
-            idle_ms = 2
+            idle_ms = 0 if self._is_trial else 2  # The checks between its short samples are rest.
         worked = batcher.repeats * batcher.iteration_seconds
         await self._device.clock.sleep(worked if idle_ms is None else idle_ms / 1000)

@@ -193,7 +193,7 @@ class Scheduler:
         hot = [job for job in gauges if job.sampler.series.last_was_throttled]
         verdict = self._thermostat.after_round(len(hot), len(gauges))
         reasons: dict[Job, StopReason | None] = {j: j.sampler.series.stop_reason for j in sampled}
-        reasons.update((job, "samples") for job in sampled if job.sampler.is_hopeless)
+        reasons.update((job, "samples") for job in sampled if job.sampler.ends_early)
         if verdict == "give up" and (stopped := [j for j in hot if not j.sampler.series.exactly]):
             yield GaveUp(indices=[job.index for job in stopped])
             reasons.update(dict.fromkeys(stopped, "throttled"))
