@@ -232,5 +232,6 @@ def test_a_hidden_tab_pauses_and_drops_the_batch_that_was_under_way(page):
 
     page.evaluate("hide(false)")
     assert page.evaluate("running") == {"value": None}
-    assert page.evaluate("items.splice(0)")[-1]["state"] == "ok"
+    rows = [item for item in page.evaluate("items.splice(0)") if item["kind"] == "row"]
+    assert rows[-1]["state"] == "ok"
     assert call(page, "count_dropped")["value"] == dropped + 1

@@ -1,9 +1,13 @@
 """Keeps every figure that a page has shown, however its run ends."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
-from uwgpu_api_types import Result, Value
+from pydantic import ValidationError
+from pydantic_core import to_json
+
+from uwgpu_api_types import SCHEMA_VERSION, Result, Value
 
 from ..catalog.selection import Point
 from ..measurement import events
@@ -33,8 +37,10 @@ class PageCollector(Collector):
             case events.Started():
                 self._resolved[event.index] = event.resolved
             case events.Sampled():
-                self.finished[event.index] = self._so_far(event)
-                self._provisional.add(event.index)
+                # What a result cannot hold becomes the point's error when it ends.
+                with suppress(ValidationError):
+                    self.finished[event.index] = self._so_far(event)
+                    self._provisional.add(event.index)
             case events.Finished():
                 self._provisional.discard(event.index)
             case events.Working(phase="calibrating" | "warming"):
@@ -54,15 +60,26 @@ class PageCollector(Collector):
         Runs and results stay text, as JavaScript would turn 1.0 into 1.
         """
         if isinstance(event, events.Opened):
-            head = self.run().model_copy(update={"complete": False})
-            return {"kind": "backup", "head": head.model_dump_json(exclude={"results", "shaders"})}
-        if isinstance(event, events.Sampled | events.Finished):
-            text = self.finished[event.index].model_dump_json()
-            shaders = event.shaders if isinstance(event, events.Finished) else {}
-            return {"kind": "backup", "index": event.index, "result": text, "shaders": shaders}
-        if isinstance(event, events.Working) and event.index not in self.finished:
-            return {"kind": "backup", "index": event.index, "result": None}
-        return None
+            # Not through `Run`, whose validator the first result would have to wait for.
+            head = {
+                "schema_version": SCHEMA_VERSION,
+                "id": self._id,
+                "created_at": self._created_at,
+                "complete": False,
+                "platform": event.platform,
+            }
+            return {"kind": "backup", "head": to_json(head).decode()}
+        if not isinstance(event, events.Working | events.Sampled | events.Finished):
+            return None
+        result = self.finished.get(event.index)
+        if result and isinstance(event, events.Working):
+            return None
+        return {
+            "kind": "backup",
+            "index": event.index,
+            "result": result.model_dump_json() if result else None,
+            "shaders": event.shaders if isinstance(event, events.Finished) else {},
+        }
 
     def _so_far(self, event: events.Sampled) -> Result:
         point = self._points[event.index]
