@@ -205,6 +205,14 @@ def test_more_chains_make_no_longer_loop(chains, steps):
     assert work.amount == chains * (steps + 1) * 2
 
 
+@pytest.mark.parametrize(("emulated", "steps"), [((), 512), (["dot4I8Packed"], 64)])
+def test_an_emulated_dot_product_has_a_shorter_loop(emulated, steps):
+    device = uwgpu.Capabilities({uwgpu.PACKED_DOT_PRODUCT}, emulated=frozenset(emulated))
+    point = {"threads": 1, "iterations": 1, "chains": 2, "workgroup": 1}
+    (work,) = uwgpu.benchmarks()["flops-i8-dp4a"].build(device, point)
+    assert (work.resolved, work.amount) == ({"steps": steps}, 2 * steps * 8)
+
+
 @pytest.mark.parametrize("threads", ["auto", 8])
 def test_a_loop_that_lavapipe_cuts_short_gives_no_rate(lavapipe, threads):
     params = {"iterations": 200_000, "threads": threads}

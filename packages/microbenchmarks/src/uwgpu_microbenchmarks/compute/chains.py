@@ -65,7 +65,8 @@ def register(row: Row) -> None:
     def build(device: Capabilities, **point: int) -> Workload:
         # Software adapters take seconds to compile the longest loops.
         brief = device.quick and device.software
-        return workload(fitted(row, point["chains"], brief), **point)
+        emulated = uwgpu.PACKED_DOT_PRODUCT in row.features and "dot4I8Packed" in device.emulated
+        return workload(fitted(row, point["chains"], brief, emulated), **point)
 
     chains = uwgpu.Count(row.chains, maximum=64, help="independent chains in a thread")
     reseeding = (

@@ -110,12 +110,14 @@ class Row:
 
 
 @functools.lru_cache(maxsize=64)
-def fitted(row: Row, chains: int, brief: bool = False) -> Row:
+def fitted(row: Row, chains: int, brief: bool = False, emulated: bool = False) -> Row:
     """The row with fewer steps for more chains, so that its loop outgrows no instruction cache.
 
-    A `brief` loop is a quarter as long, and 32 steps at most.
+    A `brief` loop is a quarter as long, and 32 steps at most. An `emulated` step takes eight
+    instructions or more, so the loop has an eighth of them. FXC would take half a minute over all.
     """
     unroll = min(row.unroll // 4, 32) if brief else row.unroll
-    while unroll * chains > row.unroll * row.chains:
+    most_steps = row.unroll * row.chains // (8 if emulated else 1)
+    while unroll * chains > most_steps:
         unroll //= 2
     return replace(row, unroll=max(unroll, 4))
