@@ -1,7 +1,6 @@
 """Sharing a run with a server: `submit`, and `run --submit`."""
 
 import re
-import shlex
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +10,7 @@ import typer
 
 from uwgpu import Results, Run, UsageError
 
+from ..shell import CURL, command_line
 from ..terminal import console, printable
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def upload(run: Run, url: str, saved_at: Path | None, stderr: bool = False) -> b
         whereabouts, file = _keep(run, saved_at)
         _say(whereabouts)
         if file:
-            again = shlex.join(["uwgpu", "submit", str(file), "--server", server])
+            again = command_line("uwgpu", "submit", file, "--server", server)
             _say(f"To send it later: {again}")
         if isinstance(error, KeyboardInterrupt):
             raise
@@ -110,7 +110,7 @@ def _report(run: Run, server: str, receipt: "Receipt") -> list[str]:
         return [*lines, "It was there already. Only the secret of its first upload deletes it."]
     request = delete_request(run.id, receipt.secret)
     header = f'"Authorization: {request.headers["Authorization"]}"'
-    return [*lines, f"To delete it: curl -X DELETE -H {header} {server}{request.path}"]
+    return [*lines, f"To delete it: {CURL} -X DELETE -H {header} {server}{request.path}"]
 
 
 def _keep(run: Run, saved_at: Path | None) -> tuple[str, Path | None]:
