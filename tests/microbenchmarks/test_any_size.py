@@ -208,11 +208,11 @@ TILINGS = [("f32", t) for t in matmul.TILINGS] + [("f16", t) for t in matmul_f16
 
 
 @pytest.mark.parametrize(("scalar", "tiling"), TILINGS, ids=str)
-@pytest.mark.parametrize("beyond", [1, 8])
-def test_each_tiling_just_past_its_tile(scalar, tiling, beyond):
+@pytest.mark.parametrize(("beyond", "unrolled"), [(1, True), (8, True), (8, False)])
+def test_each_tiling_just_past_its_tile(scalar, tiling, beyond, unrolled):
     async def product(on, matrices):
         # Not through admission: wgpu lends a little more workgroup memory than lavapipe states.
-        async with on.loaded(Program(matrices.tiled(tiling))) as loaded:
+        async with on.loaded(Program(matrices.tiled(tiling, unrolled))) as loaded:
             await loaded.prepare()
             await loaded.play(1)
             await Verifier(loaded).judge(loaded, 1)

@@ -113,6 +113,8 @@ class Capabilities:
     matrix_units: MatrixUnits | None = None
     emulated: frozenset[str] = frozenset()
     """WGSL's functions that the shader compiler is known to expand into many instructions."""
+    compiler: str = ""
+    """As in `Platform`, such as `naga and FXC`."""
 
     @property
     def software(self) -> bool:

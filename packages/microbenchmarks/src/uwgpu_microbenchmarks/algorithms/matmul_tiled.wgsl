@@ -137,8 +137,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         if next < n {
             fetch(thread, corner, next, false);
         }
+        #if unrolled
         #for term in range(depth)
         multiply(own, ${term}u);
+        #end
+        #else
+        for (var pair = 0u; pair < ${depth // 2}u; pair++) {
+            multiply(own, 2u * pair);
+            multiply(own, 2u * pair + 1u);
+        }
         #end
         if next >= n {
             break;

@@ -100,9 +100,13 @@ class Product:
         size = self.c.dtype.itemsize
         fitting = [t for t in shaped if (4 * t.rows + size * t.columns + 16) * t.depth <= room]
         chosen = [t for t in fitting if t.suits <= self.n] or fitting[-1:] or shaped
+        if "FXC" in device.compiler:
+            # FXC takes many seconds over an unrolled tiling, and warns of the widest's registers.
+            narrow = [t for t in chosen if t.each[0] * t.each[1] <= 64] or chosen
+            return [self.tiled(tiling, unrolled=False) for tiling in narrow[:2]]
         return [self.tiled(tiling) for tiling in chosen[:3]]
 
-    def tiled(self, tiling: Tiling) -> Workload:
+    def tiled(self, tiling: Tiling, unrolled: bool = True) -> Workload:
         x, y = tiling.workgroup
         per_block = 16 // self.c.dtype.itemsize
         aligned = self.n % per_block == 0
@@ -112,6 +116,7 @@ class Product:
             tiling=tiling,
             per_block=per_block,
             aligned=aligned,
+            unrolled=unrolled,
             # As wide as leaves every thread some of A to load.
             a_lanes=min(4, tiling.rows // 4 * tiling.depth // (x * y)) if aligned else 1,
         )
