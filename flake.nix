@@ -5,36 +5,31 @@
 
   outputs = { self, nixpkgs }:
     let
-      inherit (builtins) elemAt head match readFile;
+      inherit (builtins) attrNames elemAt match readFile;
 
       # Versions, dependencies and hashes all come from the files that the other builds use.
       project = (fromTOML (readFile ./pyproject.toml)).project;
       pins = ./packages/core/src/uwgpu/hosts/web_build/pins;
       manifest = builtins.fromJSON (readFile (pins + "/package.json"));
       lock = (builtins.fromJSON (readFile (pins + "/package-lock.json"))).packages;
-      wheels = builtins.filter builtins.isList (builtins.split
+      browserWheels = builtins.filter builtins.isList (builtins.split
         "([a-z_]+)==([^ ]+) --hash=sha256:([0-9a-f]+)" (readFile (pins + "/wheels.txt")));
 
-      forEachSystem = make: builtins.listToAttrs (map
-        (name: { inherit name; value = make nixpkgs.legacyPackages.${name}; })
-        [ "x86_64-linux" "aarch64-linux" "aarch64-darwin" ]);
+      # The dependencies are wheels too, as nixpkgs may lack the versions that µwgpu needs.
+      native = builtins.fromJSON (readFile ./tools/nix/wheels.json);
+      pythonIn = pkgs: pkgs."python${builtins.replaceStrings [ "." ] [ "" ] native.python}";
 
-      packagesFor = pkgs:
+      # What Linux wheels expect of the system, and what wgpu loads to reach a driver.
+      librariesIn = pkgs:
+        pkgs.lib.makeLibraryPath [ pkgs.stdenv.cc.cc pkgs.zlib pkgs.vulkan-loader pkgs.libglvnd ];
+
+      forEachSystem = make:
+        builtins.mapAttrs (system: make nixpkgs.legacyPackages.${system}) native.systems;
+
+      packagesFor = pkgs: wheels:
         let
-          python = pkgs.python3;
-          dependency = requirement:
-            let name = head (match "([a-z0-9-]+).*" requirement);
-            in python.pkgs.${if name == "wgpu" then "wgpu-py" else name};
-
-          uwgpu = python.pkgs.buildPythonPackage {
-            pname = project.name;
-            inherit (project) version;
-            src = self;
-            pyproject = true;
-            build-system = [ python.pkgs.hatchling ];
-            dependencies = map dependency project.dependencies;
-            pythonImportsCheck = [ "uwgpu_cli" "uwgpu_web_server.command" ];
-          };
+          python = pythonIn pkgs;
+          buildTools = python.withPackages (all: [ all.pip all.hatchling ]);
 
           # One file, which its registry's own client fetches and a pinned hash identifies.
           fetch = name: hash: tool: command: pkgs.runCommand name
@@ -61,34 +56,66 @@
               tar -xzf ${tarball} -C node_modules/${name} --strip-components=1
             '';
 
-          copyWheel = pin:
+          # Of the wheels that suit the target, pip takes the one with this hash.
+          fetchWheel = file: requirement: sha256: target:
+            fetch file { outputHashAlgo = "sha256"; outputHash = sha256; } buildTools ''
+              echo '${requirement} --hash=sha256:${sha256}' > ../requirements.txt
+              python -m pip download --only-binary=:all: --no-deps --implementation=cp \
+                ${target} --requirement ../requirements.txt
+            '';
+
+          copyBrowserWheel = pin:
             let
-              name = "${elemAt pin 0}-${elemAt pin 1}.whl";
-              wheel = fetch name { outputHashAlgo = "sha256"; outputHash = elemAt pin 2; }
-                (python.withPackages (all: [ all.pip ])) ''
-                python -m pip download --only-binary=:all: --no-deps --implementation=cp \
-                  --platform=pyemscripten_${manifest.config.abi}_wasm32 \
-                  --python-version=${manifest.config.python} ${elemAt pin 0}==${elemAt pin 1}
-              '';
+              file = "${elemAt pin 0}-${elemAt pin 1}.whl";
+              wheel = fetchWheel file "${elemAt pin 0}==${elemAt pin 1}" (elemAt pin 2) (toString [
+                "--platform=pyemscripten_${manifest.config.abi}_wasm32"
+                "--python-version=${manifest.config.python}"
+              ]);
             in
             ''
-              install -D ${wheel} wheels/${name}
+              install -D ${wheel} wheels/${file}
+            '';
+
+          copyNativeWheel = file:
+            let
+              # A wheel's name starts with its package and version, and ends with its platforms.
+              parts = match "([^-]+)-([^-]+)-.*-([^-.]+)[^-]*[.]whl" file;
+              wheel = fetchWheel file "${elemAt parts 0}==${elemAt parts 1}" wheels.${file}
+                "--platform=${elemAt parts 2} --python-version=${native.python}";
+            in
+            ''
+              install -D ${wheel} wheels/${file}
+            '';
+
+          # A virtual environment, so that the processes which the programs start find the packages.
+          environment = pkgs.runCommand "uwgpu-environment-${project.version}"
+            { nativeBuildInputs = [ buildTools pkgs.patchelf ]; }
+            ''
+              export HOME=$PWD
+              ${toString (map copyNativeWheel (attrNames wheels))}
+              python -m pip wheel --no-index --no-deps --no-build-isolation -w wheels ${self}
+              ${python.interpreter} -m venv --without-pip $out
+              python -m pip --python $out/bin/python install --no-index wheels/*.whl
+              ${pkgs.lib.optionalString pkgs.stdenv.isLinux ''
+                find $out/lib -type f -regex '.*[.]so[.0-9]*' \
+                  -exec patchelf --force-rpath --add-rpath ${librariesIn pkgs} {} +
+              ''}
+              $out/bin/python -c 'import duckdb, pyarrow, sklearn, wgpu.backends.wgpu_native'
             '';
 
           web-build = pkgs.runCommand "uwgpu-web-build-${project.version}"
-            { nativeBuildInputs = [ (python.withPackages (_: [ uwgpu ])) ]; }
+            { nativeBuildInputs = [ environment ]; }
             ''
-              ${toString (map unpackNpm (builtins.attrNames manifest.dependencies))}
-              ${toString (map copyWheel wheels)}
+              ${toString (map unpackNpm (attrNames manifest.dependencies))}
+              ${toString (map copyBrowserWheel browserWheels)}
               python -c 'import sys, pathlib, uwgpu.hosts.web_build.libraries as libraries
               libraries.assemble(*map(pathlib.Path, sys.argv[1:]))' node_modules wheels $out
             '';
 
-          # An environment, so that the processes that these programs start find the packages too.
           program = name: pkgs.runCommand "${name}-${project.version}"
             { nativeBuildInputs = [ pkgs.makeWrapper ]; meta.mainProgram = name; }
             ''
-              makeWrapper ${python.withPackages (_: [ uwgpu ])}/bin/${name} $out/bin/${name} \
+              makeWrapper ${environment}/bin/${name} $out/bin/${name} \
                 --set-default UWGPU_WEB_BUILD ${web-build}
             '';
         in
@@ -102,12 +129,10 @@
     {
       packages = forEachSystem packagesFor;
 
-      devShells = forEachSystem (pkgs: {
+      devShells = forEachSystem (pkgs: _: {
         default = pkgs.mkShell {
-          packages = [ pkgs.python3 pkgs.hatch pkgs.uv pkgs.nodejs ];
-          # Wheels from an index expect these libraries of the system.
-          LD_LIBRARY_PATH = pkgs.lib.optionalString pkgs.stdenv.isLinux
-            (pkgs.lib.makeLibraryPath [ pkgs.stdenv.cc.cc pkgs.zlib pkgs.vulkan-loader ]);
+          packages = [ (pythonIn pkgs) pkgs.hatch pkgs.uv pkgs.nodejs ];
+          LD_LIBRARY_PATH = pkgs.lib.optionalString pkgs.stdenv.isLinux (librariesIn pkgs);
         };
       });
     };
