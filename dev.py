@@ -4,6 +4,7 @@ python dev.py run matmul    any arguments of `uwgpu`
 python dev.py test          the tests; further arguments go to pytest
 python dev.py setup         only the system packages that the tests need
 python dev.py lint          ruff, mypy and import-linter
+python dev.py wine          the programs and FXC under Wine; further arguments go to pytest
 python dev.py hatch ...     any arguments of Hatch, such as `run serve`
 """
 
@@ -24,6 +25,7 @@ HATCH_VERSION = (1, 18)
 # Debian's names. A program whose command is on the PATH is left alone, wherever it came from.
 SOFTWARE_ADAPTER = ["libvulkan1", "mesa-vulkan-drivers"]
 TEST_LIBRARIES = [*SOFTWARE_ADAPTER, "libegl1", "libegl-mesa0", "libgl1-mesa-dri"]
+WINE_PACKAGES = ["binutils-mingw-w64-x86-64", "wine", "wine64", "xauth", "xvfb"]
 TEST_PROGRAMS = {
     "chromium": "chromium",
     "firefox-esr": "firefox-esr",
@@ -127,6 +129,9 @@ def main(arguments):
         apt_install(absent(TEST_LIBRARIES + programs), "for the tests")
     if task == "setup":
         return
+    if task == "wine":
+        apt_install(absent([*WINE_PACKAGES, *SOFTWARE_ADAPTER]), "to run Windows programs")
+        task, rest = "hatch", ["run", "python", "tools/wine/run.py", *rest]
     hatch = find_hatch()
     if task not in ("test", "lint", "hatch"):
         hand_over(uwgpu(hatch, arguments))
