@@ -24,6 +24,7 @@ COMMANDS = {
     "gate": ("gate", "gate", "Fail if the working tree is wrong, or slower than a git revision."),
     "history": ("history", "history", "Show each result over commits, with its steps."),
     "report": ("report", "report", "Write runs as HTML, SVG, PNG, CSV or Markdown."),
+    "doctor": ("doctor", "doctor", "Check an adapter, and write a report to attach to a bug."),
     "submit": ("submit", "submit", "Upload a saved run to a server."),
 }
 """Each command's module, function and summary."""

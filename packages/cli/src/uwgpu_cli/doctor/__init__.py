@@ -1,0 +1,1 @@
+"""What `uwgpu doctor` measures, what it concludes, and the report that it writes."""
