@@ -110,7 +110,7 @@ class Device(Clock):
     def close(self): ...
 
     def encoder(self):
-        return _Encoder(self)
+        return Encoder(self)
 
     def submit(self, recorded):
         start = max(self.time, self.done)
@@ -145,7 +145,7 @@ class Device(Clock):
         into[:] = 0 if buffer.data is None else buffer.data.view(np.uint8)[: into.size]
 
 
-class _Encoder:
+class Encoder:
     def __init__(self, device):
         self.device, self.seconds, self.slot, self.entries = device, 0.0, None, set()
 

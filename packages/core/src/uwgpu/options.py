@@ -49,7 +49,10 @@ class Options(Model):
     dispatch_ms: float = _option(10, "Auto sizes grow until an iteration takes this.", gt=0, le=500)
     sample_ms: float = _option(10, "Iterations are batched into samples this long.", gt=0, le=500)
     watchdog: float | None = _option(
-        None, "Skip a point whose submit would take more seconds. Default: 1; 4 in software.", gt=0
+        None,
+        "Skip a point whose submit would take more seconds. Default: 1; 0.2 on Metal; "
+        "4 in software.",
+        gt=0,
     )
 
     samples: int | None = _option(None, "Take exactly this many samples.", ge=1, le=MAX_SAMPLES)
@@ -109,10 +112,6 @@ class Options(Model):
         if platform.device_class == "phone":
             return 256 * MiB
         return 3 * GiB if platform.adapter_type == "discrete" else GiB
-
-    def watchdog_seconds(self, software: bool) -> float:
-        """Windows resets a GPU after 2 s. Software adapters have only a browser's patience."""
-        return self.watchdog or (4 if software else 1)
 
     @property
     def dispatch_seconds(self) -> float:

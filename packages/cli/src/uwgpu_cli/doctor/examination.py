@@ -68,13 +68,13 @@ class Examination:
             by_wall_clock,
             strict=True,
         ):
-            self.findings.append(_agreement(name, timed, walled, self.platform))
+            self._check_agreement(name, timed, walled)
         if chain.value:
             (double,) = self._measure([self._again(chain, trips=2 * int(chain.params["trips"]))])
             name = "twice the work takes twice the time"
             if double.value:
                 ratio, (low, high) = min(double.samples) / min(chain.samples), _PROPORTIONAL
-                self.findings.append(Finding(name, low <= ratio <= high, f"{ratio:.2f} times"))
+                self._judge_times(name, low <= ratio <= high, f"{ratio:.2f} times")
             else:
                 self.findings.append(_outcome(name, double))
         return chain
@@ -91,10 +91,26 @@ class Examination:
             f"the end is {last.value / first.value:.2f} of the start; the median of "
             f"{_CLOCK_SAMPLES} samples is {spread:.2f} of the best"
         )
-        # A software adapter shares its processor, and has no clock of its own to judge.
-        in_software = self.platform and self.platform.adapter_type == "software"
-        steady = None if in_software else max(drift, spread) <= _STEADY
-        self.findings.append(Finding(name, steady, detail))
+        self._judge_times(name, max(drift, spread) <= _STEADY, detail)
+
+    def _check_agreement(self, name: str, timed: Result, walled: Result) -> None:
+        assert self.platform
+        if not (timed.value and walled.value):
+            self.findings.append(_outcome(name, walled if timed.value else timed))
+        elif timed.timer == "cpu":
+            # The harness's note says whether timestamps are absent, or were tried and were wrong.
+            contradict = "contradict" in (timed.message or "")
+            self._judge_times(name, False if contradict else None, timed.message or "")
+        else:
+            seconds, wall = (format_value(min(result.samples), "s") for result in (timed, walled))
+            agree = 1 / _CLOCKS_AGREE <= timed.value / walled.value <= _CLOCKS_AGREE
+            self._judge_times(name, agree, f"{seconds}; by the wall clock {wall}")
+
+    def _judge_times(self, name: str, passed: bool | None, detail: str) -> None:
+        """A software adapter shares its processor, so odd times there are no fault of its own."""
+        assert self.platform
+        excused = not passed and self.platform.adapter_type == "software"
+        self.findings.append(Finding(name, None if excused else passed, detail))
 
     def _again(self, result: Result, **changes: Value) -> Point:
         """A result's point, at the sizes that were chosen for it."""
@@ -143,19 +159,3 @@ def _outcome(name: str, result: Result) -> Finding:
     if result.status == "ok":
         return Finding(name, True, "works")
     return Finding(name, None if result.status == "skipped" else False, cause(result))
-
-
-def _agreement(name: str, timed: Result, walled: Result, platform: Platform | None) -> Finding:
-    if not (timed.value and walled.value):
-        return _outcome(name, walled if timed.value else timed)
-    if timed.timer == "cpu":
-        if platform and "timestamp-query" in platform.features:
-            return Finding(name, False, "they contradict the wall clock, which is used instead")
-        return Finding(name, None, "the device has none, so the wall clock is used")
-    ratio = timed.value / walled.value
-    seconds, wall = (format_value(min(result.samples), "s") for result in (timed, walled))
-    agree = 1 / _CLOCKS_AGREE <= ratio <= _CLOCKS_AGREE
-    in_software = platform and platform.adapter_type == "software"
-    return Finding(
-        name, None if in_software and not agree else agree, f"{seconds}; by the wall clock {wall}"
-    )

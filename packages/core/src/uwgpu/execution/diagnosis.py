@@ -2,7 +2,21 @@
 
 from collections.abc import Mapping
 
+from uwgpu_api_types import Platform
+
+from ..backends.metal import is_metal
 from ..errors import Mismatch
+
+
+def did_nothing(mismatch: Mismatch, platform: Platform) -> Mismatch:
+    """The mismatch of an iteration that left every buffer as it was."""
+    text = f"{mismatch}. The iteration wrote nothing at all"
+    if is_metal(platform):
+        text += (
+            ". Metal allows a pipeline that needs many registers fewer threads than the device's "
+            "limit, and ignores a dispatch with more: try a smaller workgroup"
+        )
+    return Mismatch(text, "unwritten")
 
 
 def diagnose(

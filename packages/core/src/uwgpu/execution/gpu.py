@@ -48,7 +48,7 @@ class Gpu:
         self._pipelines: dict[Kernel, Handle] = {}
         self._bind_groups: dict[tuple[int, ...], tuple[Handle, object]] = {}
         """Each with the objects that it was made of, so that their ids stay theirs."""
-        self._last_tick: int | None = None
+        self._last_tick = 0
         self._tick_step = 0
 
     async def buffer(self, size: int, usage: Usage, host_only: bool = False) -> Allocation:
@@ -158,7 +158,10 @@ class Gpu:
         return min(self._tick_step * self.backend.timestamp_period * 1e-9, _COARSEST_STEP)
 
     async def timestamps(self, count: int) -> list[float]:
-        """Seconds from each even slot to the next. The work that wrote them must be complete."""
+        """Seconds from each even slot to the next. The work that wrote them must be complete.
+
+        A slot that was not written keeps an old value, so a pair that has not advanced is NaN.
+        """
         size = 16 * count
         resolved = await self.buffer(8 * TIMESTAMP_SLOTS, Usage.QUERY_RESOLVE | Usage.COPY_SRC)
         staging = await self.staging(size)
@@ -170,8 +173,8 @@ class Gpu:
         await self.fetch(commands, staging, data)
         ticks = data.view(np.uint64).reshape(-1, 2).tolist()
         self.release(resolved)
-        for tick in itertools.chain.from_iterable(ticks):
-            if self._last_tick is not None:
-                self._tick_step = math.gcd(self._tick_step, tick - self._last_tick)
-            self._last_tick = tick
-        return [(end - begin) * self.backend.timestamp_period * 1e-9 for begin, end in ticks]
+        stamps = list(itertools.chain.from_iterable(ticks))
+        earlier, self._last_tick = self._last_tick, max(stamps)
+        self._tick_step = math.gcd(self._tick_step, *(s - (earlier or stamps[0]) for s in stamps))
+        seconds = self.backend.timestamp_period * 1e-9
+        return [(end - begin) * seconds if begin >= earlier else math.nan for begin, end in ticks]

@@ -53,6 +53,16 @@ def encode(encoder: Encoder, commands: Sequence[Command], slot: int | None = Non
             encoder.end_pass()
 
 
+def count_passes(commands: Sequence[Command]) -> int:
+    """The runs of dispatches, and of other commands, that a device encodes separately."""
+    return sum(1 for _ in itertools.groupby(commands, _is_launch))
+
+
+def needs_an_empty_pass(commands: Sequence[Command]) -> bool:
+    """Whether timestamps around these commands would come from a pass with no dispatch."""
+    return not (_is_launch(commands[0]) and _is_launch(commands[-1]))
+
+
 def _is_launch(command: Command) -> bool:
     return isinstance(command, Launch)
 

@@ -16,7 +16,7 @@ from ..workload.generated import Array
 from ..workload.resources import Part, Resource
 from . import inspection
 from .comparison import Comparison
-from .diagnosis import diagnose
+from .diagnosis import diagnose, did_nothing
 from .filling import POISONS
 from .loaded import LoadedProgram
 
@@ -243,10 +243,23 @@ class Verifier:
                     loaded.poison = each
                     outcomes[each].add(await self._passes(loaded))
                 if not self._passed:
-                    return mismatch  # Nothing has ever passed, so the kernel is simply wrong.
+                    # Nothing has ever passed, so the kernel is simply wrong, or it never ran.
+                    if await self._changes_nothing(loaded):
+                        return did_nothing(mismatch, loaded.gpu.backend.platform)
+                    return mismatch
         finally:
             loaded.poison, self._iterations = poison, iterations
         return diagnose(mismatch, outcomes, poison, repeats)
+
+    async def _changes_nothing(self, loaded: LoadedProgram) -> bool:
+        written = [
+            resource for resource in self._program.usage if resource in self._program.written
+        ]
+        await loaded.prepare()
+        before = await inspection.digests(loaded, written)
+        await loaded.play(1)
+        after = await inspection.digests(loaded, written)
+        return all(np.array_equal(before[resource], after[resource]) for resource in written)
 
     async def _passes(self, loaded: LoadedProgram) -> bool:
         await self._iterate(loaded)

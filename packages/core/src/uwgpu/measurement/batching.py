@@ -5,7 +5,9 @@ from collections.abc import Awaitable, Callable
 from statistics import fmean
 from typing import TypeAlias
 
+from ..backends import metal
 from ..errors import DeviceError, Skip
+from ..execution.recording import count_passes, needs_an_empty_pass
 from ..quantities import format_value
 from .device import MeasuringDevice
 from .repeats import RepeatTrials
@@ -57,8 +59,7 @@ class Batcher:
                 raise Skip("needs the feature timestamp-query", "feature")
             self.timestamps = False
             self.notes.append("timed by the wall clock: no GPU timestamps")
-        steps = max(len(runnable.commands), len(self._program.steps))
-        self._most_repeats = max(1, _MAX_COMMANDS // steps)
+        self._on_metal = metal.is_metal(device.platform)
         self._trials: dict[int, RepeatTrials] = {}
         """By the number of repeats."""
 
@@ -69,6 +70,7 @@ class Batcher:
 
     async def probe(self, enough: float) -> float:
         """Seconds an iteration. A first run pays for lazy set-up, so one over `enough` repeats."""
+        self._suit_metal()
         await self._run_batch()
         first = self.iteration_seconds
         if enough < first <= self._device.watchdog * self._program.submits * GROWTH:
@@ -105,6 +107,32 @@ class Batcher:
             return seconds
         return max(4 * seconds, min(20 * self._timer.floor, 200 * seconds))
 
+    @property
+    def _most_repeats(self) -> int:
+        commands = self._runnable.commands
+        most = _MAX_COMMANDS // max(len(commands), len(self._program.steps))
+        # Dispatches alone share one pass, however often they repeat.
+        if self._on_metal and (passes := count_passes(commands)) > 1:
+            most = min(most, metal.MOST_PASSES // passes)
+        if self.timestamps:  # Only the wall clock can spread a batch over several submits.
+            most = min(most, int(self._device.watchdog / 2 / max(self.iteration_seconds, 1e-9)))
+        return max(most, 1)
+
+    def _suit_metal(self) -> None:
+        """Keeps from Metal what it is known to get wrong."""
+        commands = self._runnable.commands
+        if not (self._on_metal and commands):
+            return
+        if (passes := count_passes(commands)) > metal.MOST_PASSES:
+            allowed = f"Metal takes {metal.MOST_PASSES} in one submit"
+            raise Skip(f"needs {passes:,} passes and runs of copies; {allowed}", "limit")
+        if self.timestamps and needs_an_empty_pass(commands):
+            why = "Metal has no timestamps around a copy"
+            if self._options.timer == "gpu":
+                raise Skip(why, "feature")
+            self.timestamps = False
+            self.notes.append(f"timed by the wall clock: {why}")
+
     def _next_repeats(self) -> int:
         """The batch that should fill a sample: the same one, if it is long enough."""
         # Doubling an iteration that is nearly long enough would miss the mark by more.
@@ -112,7 +140,7 @@ class Batcher:
         if self.singly or self.repeats * self.iteration_seconds >= enough:
             return self.repeats
         wanted = math.ceil(1.15 * self._target / max(self.iteration_seconds, 1e-9))
-        return min(wanted, self.repeats * GROWTH, self._most_repeats)
+        return max(min(wanted, self.repeats * GROWTH, self._most_repeats), self.repeats)
 
     async def _grow(self) -> None:
         while (repeats := self._next_repeats()) > self.repeats:

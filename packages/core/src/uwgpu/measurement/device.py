@@ -5,8 +5,9 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import TypeAlias
 
-from uwgpu_api_types import Value
+from uwgpu_api_types import Platform, Value
 
+from ..backends import metal
 from ..backends.protocol import Backend, MayHaveMatrixUnits, ParallelCompiler
 from ..capabilities import Capabilities
 from ..catalog.definition import Benchmark
@@ -23,6 +24,13 @@ from .references import SharedReferences
 from .timer import Timer
 
 _Items: TypeAlias = tuple[tuple[str, Value], ...]
+
+
+def _default_watchdog(platform: Platform) -> float:
+    """Windows resets a GPU after 2 s. Software adapters have only a browser's patience."""
+    if platform.adapter_type == "software":
+        return 4
+    return metal.LONGEST_SUBMIT if metal.is_metal(platform) else 1
 
 
 class MeasuringDevice:
@@ -46,7 +54,7 @@ class MeasuringDevice:
             platform.adapter_type in ("discrete", "unknown") and platform.device_class != "phone"
         )
         self.pacemaker = Pacemaker(self.gpu, self.timer, clock) if paced else None
-        self.watchdog = options.watchdog_seconds(self.capabilities.software)
+        self.watchdog = options.watchdog or _default_watchdog(platform)
         # Calibration asks for each size several times. Workloads may hold large host arrays.
         self._built = functools.lru_cache(maxsize=4)(self._build)
         self._built_ahead: dict[tuple[Benchmark, _Items], list[Program]] = {}

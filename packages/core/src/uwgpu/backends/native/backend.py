@@ -32,6 +32,7 @@ from ..protocol import TIMESTAMP_SLOTS, Descriptor, Handle, Kernel, Usage, bind_
 from . import calls, features
 from .calls import call
 from .playing import play
+from .queue import MetalQueue, Queue
 from .shaders import for_naga
 
 _TYPES: dict[str, AdapterType] = {
@@ -57,6 +58,10 @@ _INSTALL = {
     "Fedora: dnf install mesa-vulkan-drivers vulkan-loader)",
     "darwin": "macOS needs a GPU with Metal, which some virtual machines lack",
 }.get(sys.platform, "install your GPU's driver, with DirectX 12 or Vulkan")
+_PATIENCE = 15.0
+"""Seconds after which a wait on Metal is given up."""
+_abandoned: list[Any] = []
+"""Devices that hang. They are kept from the garbage collector, which would wait for them."""
 
 
 @functools.cache
@@ -72,6 +77,14 @@ def _in_snake_case(descriptor: Descriptor) -> dict[str, Any]:
     }
 
 
+def _vendor(info: Mapping[str, Any]) -> str:
+    """Metal has no vendor ids, but its names begin with the vendor, as `Apple M2` does."""
+    first_word = info["device"].partition(" ")[0].partition("(")[0].lower()
+    if not info["vendor_id"] and first_word in _VENDORS.values():
+        return str(first_word)
+    return _VENDORS.get(info["vendor_id"], info["vendor"].lower()[:MAX_LABEL])
+
+
 def _describe(adapter: Any, source: Any) -> Platform:
     """An adapter, with the features and limits of `source`: itself, or a device on it."""
     info = adapter.info
@@ -79,7 +92,7 @@ def _describe(adapter: Any, source: Any) -> Platform:
     return Platform(
         host="native",
         device=info["device"][:MAX_LABEL],
-        vendor=_VENDORS.get(info["vendor_id"], info["vendor"].lower()[:MAX_LABEL]),
+        vendor=_vendor(info),
         architecture=info["architecture"][:MAX_LABEL],
         backend=info["backend_type"],
         adapter_type=_TYPES.get(info["adapter_type"], "unknown"),
@@ -147,6 +160,10 @@ class NativeBackend:
         self.platform = _describe(adapter, self._device)
         self.other_adapters: Sequence[str] = [_label(other) for _, other in found]
         self.timestamp_period = calls.timestamp_period(self._device)
+        submit, poll = partial(calls.submit, self._device), partial(calls.poll, self._device)
+        self._work = Queue(submit, poll)
+        if self.platform.backend == "Metal":
+            self._work = MetalQueue(submit, poll, _PATIENCE + 10 * (options.watchdog or 0))
         self._queries = None
         if "timestamp-query" in self.platform.features:
             self._queries = self._device.create_query_set(type="timestamp", count=TIMESTAMP_SLOTS)
@@ -243,19 +260,22 @@ class NativeBackend:
         return calls.Encoder(self._device, self._queries)
 
     def submit(self, commands: Handle) -> None:
-        calls.submit(self._device, commands)
+        self._work.submit(*commands)
 
     async def wait(self) -> None:
-        calls.wait(self._device)
+        self._work.wait()
 
     async def read(self, buffer: Handle, into: Array) -> None:
-        calls.read(self._device, buffer, into)
+        calls.read(self._work, buffer, into)
 
     def player(self, actions: Sequence[Action]) -> Player:
-        return partial(play, self._device, actions)
+        return partial(play, self._device, self._work, actions)
 
     def close(self) -> None:
-        self._device.destroy()
+        if self._work.is_stuck:
+            _abandoned.append(self._device)
+        else:
+            self._device.destroy()
 
 
 async def open_native(options: Options) -> NativeBackend:

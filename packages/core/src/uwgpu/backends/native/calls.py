@@ -15,6 +15,7 @@ from wgpu.backends.wgpu_native._ffi import ffi, lib
 from ...errors import DeviceError, DeviceLost, OutOfMemory
 from ...workload.generated import Array
 from ..protocol import Handle, Region
+from .queue import Queue
 
 
 def _parse_briefly(source: str) -> Any:
@@ -63,8 +64,9 @@ def submit(device: Any, commands: Handle) -> None:
     call(_api.libf.wgpuQueueSubmit, device.queue._internal, 1, [commands])
 
 
-def wait(device: Any) -> None:
-    call(device._poll_wait)
+def poll(device: Any, block: bool) -> bool:
+    """Runs the callbacks of finished work, and tells whether the queue is empty."""
+    return bool(call(_api.libf.wgpuDevicePoll, device._internal, block, ffi.NULL))
 
 
 def _store_status(status: int, _message: Any, done: Any, _unused: Any) -> None:
@@ -74,27 +76,27 @@ def _store_status(status: int, _message: Any, done: Any, _unused: Any) -> None:
 _on_mapped = ffi.callback("void(WGPUMapAsyncStatus, WGPUStringView, void *, void *)", _store_status)
 
 
-def _map(device: Any, buffer: Any, access: int, size: int) -> None:
+def _map(queue: Queue, buffer: Any, access: int, size: int) -> None:
     """wgpu-py's `map_sync` hands the wait to a thread, which costs more than the wait itself."""
     done = ffi.new("WGPUMapAsyncStatus *")
     mode = lib.WGPUCallbackMode_AllowProcessEvents
     callback = {"mode": mode, "callback": _on_mapped, "userdata1": done}
     call(_api.libf.wgpuBufferMapAsync, buffer._internal, access, 0, size, callback)
     while not done[0]:
-        wait(device)
+        queue.wait()
     if done[0] != lib.WGPUMapAsyncStatus_Success:
         raise DeviceLost("the device was lost: a buffer could not be mapped")
 
 
-def read(device: Any, buffer: Any, into: Array) -> None:
+def read(queue: Queue, buffer: Any, into: Array) -> None:
     raw, size = buffer._internal, into.nbytes
-    _map(device, buffer, lib.WGPUMapMode_Read, size)
+    _map(queue, buffer, lib.WGPUMapMode_Read, size)
     ffi.memmove(into, lib.wgpuBufferGetConstMappedRange(raw, 0, size), size)
     call(_api.libf.wgpuBufferUnmap, raw)
 
 
-def write_mapped(device: Any, buffer: Any, data: Array) -> None:
-    _map(device, buffer, lib.WGPUMapMode_Write, data.nbytes)
+def write_mapped(queue: Queue, buffer: Any, data: Array) -> None:
+    _map(queue, buffer, lib.WGPUMapMode_Write, data.nbytes)
     fill_and_unmap(buffer, data)
 
 
@@ -122,8 +124,10 @@ class Encoder:
     def __init__(self, device: Any, queries: Any) -> None:
         raw = lib.wgpuDeviceCreateCommandEncoder(device._internal, ffi.NULL)
         self._encoder, self._queries = ffi.gc(raw, lib.wgpuCommandEncoderRelease), queries
+        self._passes = 0
 
     def begin_pass(self, begin_slot: int | None, end_slot: int | None) -> None:
+        self._passes += 1
         descriptor = ffi.NULL
         if begin_slot is not None or end_slot is not None:
             unused = lib.WGPU_QUERY_SET_INDEX_UNDEFINED
@@ -172,6 +176,7 @@ class Encoder:
         queries = self._queries._internal
         lib.wgpuCommandEncoderResolveQuerySet(self._encoder, queries, 0, count, target._internal, 0)
 
-    def finish(self) -> Handle:
+    def finish(self) -> tuple[Handle, int]:
+        """The command buffer, and the number of its passes."""
         commands = call(_api.libf.wgpuCommandEncoderFinish, self._encoder, ffi.NULL)
-        return ffi.gc(commands, lib.wgpuCommandBufferRelease)
+        return ffi.gc(commands, lib.wgpuCommandBufferRelease), self._passes
