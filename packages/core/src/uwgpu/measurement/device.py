@@ -18,6 +18,7 @@ from ..execution.gpu import Gpu
 from ..execution.linking import Program
 from ..execution.loaded import LoadedProgram
 from ..options import Options
+from ..wgsl.emulation import emulated_on
 from .clock import Clock
 from .pacemaker import Pacemaker
 from .references import SharedReferences
@@ -48,6 +49,7 @@ class MeasuringDevice:
             budget,
             options.quick,
             backend.matrix_units if isinstance(backend, MayHaveMatrixUnits) else None,
+            emulated_on(platform),
         )
         # Phones and laptops' own GPUs are left to stay cool, and software has no such clock.
         paced = (

@@ -12,6 +12,7 @@ from ..catalog.selection import Point
 from ..execution.linking import Program
 from ..options import Options
 from ..quantities import format_settings
+from ..wgsl.emulation import emulation_notes
 from .device import MeasuringDevice
 from .sampler import Sampler
 
@@ -28,6 +29,7 @@ class Job:
         self.notes: list[str] = []
         self.result: Result | None = None
         self._sampler: Sampler | None = None
+        self._emulated: frozenset[str] = frozenset()
 
     @property
     def program(self) -> Program | None:
@@ -64,6 +66,7 @@ class Job:
 
     def warm_up(self, device: MeasuringDevice) -> AsyncIterator[None]:
         assert self.program
+        self._emulated = device.capabilities.emulated
         self._sampler = Sampler(device, self.point, self.program)
         return self._sampler.warm_up()
 
@@ -76,6 +79,7 @@ class Job:
             notes.append("the device stayed throttled, so this may understate it")
         elif len(series.throttled) > len(series.kept):
             notes.append(f"unstable: {len(series.throttled)} of {len(series.taken)} samples slow")
+        notes += emulation_notes(self.shaders.values(), self._emulated)
         if not program.checks:
             notes.append("unverified: the benchmark has no check")
         self.result = Result(

@@ -99,8 +99,7 @@ def _describe(adapter: Any, source: Any) -> Platform:
         driver=f"{info['vendor']} {info['description']}".strip()[:MAX_LABEL],
         os=system,
         implementation="wgpu",
-        # On Direct3D, naga's HLSL goes through FXC, which has no f16, subgroups or i64.
-        compiler="naga and FXC" if info["backend_type"] == "D3D12" else "naga",
+        compiler=features.compiler_of(info["backend_type"], adapter.features),
         device_class=device_class_of(system),
         runtime=f"wgpu-py {wgpu.__version__}, Python {host.python_version()}",
         features=features.standard_names(source.features),

@@ -34,6 +34,18 @@ def standard_names(features: Collection[str]) -> list[str]:
     return sorted({*names, *language, *_ALWAYS})
 
 
+def compiler_of(backend: str, features: Collection[str]) -> str:
+    """What compiles an adapter's shaders.
+
+    On Direct3D, wgpu uses DXC if it finds dxcompiler.dll, as on the PATH of the Vulkan SDK, and
+    otherwise FXC. It does not tell which, but FXC has no f16, subgroups or i64.
+    """
+    if backend != "D3D12":
+        return "naga"
+    has_dxc = any(name in features for name in ("shader-f16", "shader-int64", "subgroup"))
+    return "naga and DXC" if has_dxc else "naga and FXC"
+
+
 def requestable(features: Collection[str]) -> list[str]:
     """Those of an adapter's features that a device can have, in wgpu's names."""
     return [name for name in features if name not in _NOT_REQUESTED]
