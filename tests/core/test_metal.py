@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import uwgpu
+from support import machine
 from support.device import bench, measure
 from support.scripted import WGSL, Device, Encoder, busywork
 from uwgpu import Clear, Copy, Dispatch, Expect, Input, Output, Random, Scratch, Workload
@@ -144,7 +145,8 @@ def as_metal(monkeypatch):
     monkeypatch.setattr(native, "_describe", lambda *a: describe(*a).model_copy(update=changes))
 
 
-def test_the_polling_wait_gives_right_results_on_a_real_device(adapter, monkeypatch):
+def test_the_polling_wait_gives_right_results_on_a_real_device(monkeypatch):
+    adapter = machine.adapter_index("swiftshader")  # An old lavapipe deadlocks when so polled.
     as_metal(monkeypatch)
     names = "submit-latency", "copy-command", "download", "reduction"
     run = uwgpu.run(*names, adapter=adapter, quick=True)
