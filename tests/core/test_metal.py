@@ -39,7 +39,7 @@ class MetalEncoder(Encoder):
         self.writes_begin |= self.wanted[0]
         self.writes_end |= self.wanted[1]
 
-    def clear(self, buffer):
+    def clear(self, buffer, offset, size):
         self.seconds += 1e-7
 
     def copy(self, source, start, target, offset, size):
@@ -103,7 +103,7 @@ def test_a_batch_opens_few_enough_passes():
 
 
 class Driver:
-    """Work is done after `polls` looks. A blocking poll would sleep, so it fails the test."""
+    """Work is done after `polls` looks."""
 
     def __init__(self, polls):
         self.polls, self.left, self.outstanding, self.most = polls, 0, 0, 0
@@ -113,8 +113,10 @@ class Driver:
         self.outstanding += passes + 1
         self.most = max(self.most, self.outstanding)
 
-    def poll(self, block):
-        assert not block
+    def watch(self):
+        return self.has_finished
+
+    def has_finished(self):
         self.left -= 1
         if self.left <= 0:
             self.outstanding = 0
@@ -124,7 +126,7 @@ class Driver:
 def test_a_wait_neither_blocks_nor_sleeps(monkeypatch):
     monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("slept"))
     driver = Driver(1000)
-    queue = MetalQueue(driver.submit, driver.poll, 15)
+    queue = MetalQueue(driver.submit, driver.watch, 15)
     queue.submit(1, 1)
     queue.wait()
     assert (driver.left, queue.is_stuck) == (0, False)
@@ -132,7 +134,7 @@ def test_a_wait_neither_blocks_nor_sleeps(monkeypatch):
 
 def test_submits_that_nobody_waits_for_do_not_pile_up():
     driver = Driver(3)
-    queue = MetalQueue(driver.submit, driver.poll, 15)
+    queue = MetalQueue(driver.submit, driver.watch, 15)
     for _ in range(5000):
         queue.submit(2, 2)
     assert 400 < driver.most <= 512
@@ -148,15 +150,19 @@ def as_metal(monkeypatch):
 def test_the_polling_wait_gives_right_results_on_a_real_device(monkeypatch):
     adapter = machine.adapter_index("swiftshader")  # An old lavapipe deadlocks when so polled.
     as_metal(monkeypatch)
+    poll = native.calls.poll
+    monkeypatch.setattr(native.calls, "poll", lambda device, block: poll(device, False))
     names = "submit-latency", "copy-command", "download", "reduction"
     run = uwgpu.run(*names, adapter=adapter, quick=True)
     assert [result.status for result in run.results] == ["ok"] * 4
+    # A wait that returned early would give the wall clock a rate that no processor has.
+    assert run.results[1].value < 1e12
 
 
 def test_a_wait_that_never_ends_is_an_error_in_the_library_too(adapter, monkeypatch):
     as_metal(monkeypatch)
     monkeypatch.setattr(native, "_PATIENCE", 0.05)
-    monkeypatch.setattr(native.calls, "poll", lambda device, block: False)
+    monkeypatch.setattr(native.calls, "watch_queue", lambda device: lambda: False)
     (result,) = uwgpu.run("reduction", adapter=adapter, quick=True).results
     assert (result.status, result.reason) == ("error", "hang")
 

@@ -50,6 +50,7 @@ class MeasuringDevice:
             options.quick,
             backend.matrix_units if isinstance(backend, MayHaveMatrixUnits) else None,
             emulated_on(platform),
+            platform.compiler,
         )
         # Phones and laptops' own GPUs are left to stay cool, and software has no such clock.
         paced = (

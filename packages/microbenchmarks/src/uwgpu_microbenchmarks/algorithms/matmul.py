@@ -39,8 +39,8 @@ def matmul(
     """C = A × B for square f32 matrices.
 
     `tiled` passes tiles through workgroup memory and keeps a block of C in each thread's
-    registers. It tries up to three tilings on the device, and `-w` narrows them to those of one
-    shape. `naive` has a thread for each output, in workgroups of any shape.
+    registers. It tries up to three tilings on the device, and `workgroup` narrows them to those of
+    one shape. `naive` has a thread for each output, in workgroups of any shape.
     """
     product = Product("f32", n)
     if variant == "naive":

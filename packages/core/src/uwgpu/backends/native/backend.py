@@ -159,10 +159,11 @@ class NativeBackend:
         self.platform = _describe(adapter, self._device)
         self.other_adapters: Sequence[str] = [_label(other) for _, other in found]
         self.timestamp_period = calls.timestamp_period(self._device)
-        submit, poll = partial(calls.submit, self._device), partial(calls.poll, self._device)
-        self._work = Queue(submit, poll)
+        submit = partial(calls.submit, self._device)
+        self._work = Queue(submit, partial(calls.poll, self._device, block=True))
         if self.platform.backend == "Metal":
-            self._work = MetalQueue(submit, poll, _PATIENCE + 10 * (options.watchdog or 0))
+            patience = _PATIENCE + 10 * (options.watchdog or 0)
+            self._work = MetalQueue(submit, partial(calls.watch_queue, self._device), patience)
         self._queries = None
         if "timestamp-query" in self.platform.features:
             self._queries = self._device.create_query_set(type="timestamp", count=TIMESTAMP_SLOTS)

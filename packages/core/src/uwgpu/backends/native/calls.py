@@ -4,6 +4,7 @@ Recording is part of what the dispatch benchmarks time, and wgpu-py's wrappers w
 """
 
 import copy
+import itertools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -64,9 +65,38 @@ def submit(device: Any, commands: Handle) -> None:
     call(_api.libf.wgpuQueueSubmit, device.queue._internal, 1, [commands])
 
 
-def poll(device: Any, block: bool) -> bool:
-    """Runs the callbacks of finished work, and tells whether the queue is empty."""
-    return bool(call(_api.libf.wgpuDevicePoll, device._internal, block, ffi.NULL))
+def poll(device: Any, block: bool) -> None:
+    """Runs the callbacks of finished work. wgpu's answer, that the queue is empty, is unsound."""
+    call(_api.libf.wgpuDevicePoll, device._internal, block, ffi.NULL)
+
+
+_unfinished: set[int] = set()
+"""The tickets of `watch_queue` whose work is still running."""
+_tickets = itertools.count(1)
+
+
+def _note_done(_status: int, _message: Any, ticket: Any, _unused: Any) -> None:
+    _unfinished.discard(int(ffi.cast("uintptr_t", ticket)))
+
+
+_on_work_done = ffi.callback(
+    "void(WGPUQueueWorkDoneStatus, WGPUStringView, void *, void *)", _note_done
+)
+
+
+def watch_queue(device: Any) -> Callable[[], bool]:
+    """A function that tells, without blocking, whether the work submitted so far has finished."""
+    ticket = next(_tickets)
+    _unfinished.add(ticket)
+    mode, data = lib.WGPUCallbackMode_AllowProcessEvents, ffi.cast("void *", ticket)
+    callback = {"mode": mode, "callback": _on_work_done, "userdata1": data}
+    lib.wgpuQueueOnSubmittedWorkDone(device.queue._internal, callback)
+
+    def has_finished() -> bool:
+        poll(device, block=False)
+        return ticket not in _unfinished
+
+    return has_finished
 
 
 def _store_status(status: int, _message: Any, done: Any, _unused: Any) -> None:

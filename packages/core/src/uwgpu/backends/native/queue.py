@@ -13,31 +13,34 @@ _NAP_SECONDS = 0.001
 
 
 class Queue:
-    """Leaves waiting to the driver, which ends a wait itself when the GPU hangs.
+    """Leaves waiting to the driver, which ends a wait itself when the GPU hangs."""
 
-    `poll(block)` lets wgpu look for finished work, and tells whether none is left.
-    """
+    is_stuck = False
+    """Whether work was given up on. Freeing such a device would wait for it for ever."""
 
-    def __init__(self, submit: Callable[[Handle], None], poll: Callable[[bool], bool]) -> None:
-        self._submit, self._poll = submit, poll
-        self.is_stuck = False
-        """Whether work was given up on. Freeing such a device would wait for it for ever."""
+    def __init__(self, submit: Callable[[Handle], None], block: Callable[[], None]) -> None:
+        self._submit, self._block = submit, block
 
     def submit(self, commands: Handle, passes: int) -> None:
         self._submit(commands)
 
     def wait(self) -> None:
-        self._poll(True)
+        self._block()
 
 
 class MetalQueue(Queue):
-    """Never blocks in wgpu, whose wait on Metal sleeps in steps of 1 ms and has no end."""
+    """Never blocks in wgpu, whose wait on Metal sleeps in steps of 1 ms and has no end.
+
+    `watch` gives a function that tells whether the work submitted until then has finished.
+    """
 
     def __init__(
-        self, submit: Callable[[Handle], None], poll: Callable[[bool], bool], patience: float
+        self,
+        submit: Callable[[Handle], None],
+        watch: Callable[[], Callable[[], bool]],
+        patience: float,
     ) -> None:
-        super().__init__(submit, poll)
-        self._patience = patience
+        self._submit, self._watch, self._patience = submit, watch, patience
         self._outstanding = 0
 
     def submit(self, commands: Handle, passes: int) -> None:
@@ -48,8 +51,8 @@ class MetalQueue(Queue):
         self._submit(commands)
 
     def wait(self) -> None:
-        start = time.perf_counter()
-        while not self._poll(False):
+        start, has_finished = time.perf_counter(), self._watch()
+        while not has_finished():
             waited = time.perf_counter() - start
             if waited > self._patience:
                 self.is_stuck = True
