@@ -7,4 +7,7 @@ export const operand = (shape, value) => new Float32Array(count(shape)).fill(val
 let seed = 1;
 /** Repeatable values from -1 to 1. */
 export const random = (shape) =>
-  Float32Array.from({ length: count(shape) }, () => (seed = (seed * 48271) % 2147483647) / 2 ** 30 - 1);
+  Float32Array.from(
+    { length: count(shape) },
+    () => (seed = (seed * 48271) % 2147483647) / 2 ** 30 - 1,
+  );

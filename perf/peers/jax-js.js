@@ -9,7 +9,8 @@ const any = (...shape) => np.array(random(shape), { shape });
 const compiled = (operation, ...operands) => jit(operation)(...operands).blockUntilReady();
 
 export const matmul = ({ n }) => compiled(np.matmul, given([n, n], 1), given([n, n], 2));
-export const softmax = ({ rows, columns }) => compiled((x) => nn.softmax(x), given([rows, columns], 1));
+export const softmax = ({ rows, columns }) =>
+  compiled((x) => nn.softmax(x), given([rows, columns], 1));
 export function convolution({ n }) {
   const convolve = (image, weights) => lax.conv(image, weights, [1, 1], "SAME");
   return compiled(convolve, given([1, 1, n, n], 1), given([1, 1, 3, 3], 2));

@@ -15,7 +15,11 @@ const message = (fields) =>
 const FLOAT = 1;
 const [INT, INTS] = [2, 7];
 const attribute = ([name, value]) =>
-  message(Array.isArray(value) ? { 1: [name], 8: value, 20: [INTS] } : { 1: [name], 3: [value], 20: [INT] });
+  message(
+    Array.isArray(value)
+      ? { 1: [name], 8: value, 20: [INTS] }
+      : { 1: [name], 3: [value], 20: [INT] },
+  );
 function tensorInfo(name, shape) {
   const sides = shape ? [message({ 1: shape.map((side) => field(1, side)) })] : [];
   return message({ 1: [name], 2: [field(1, message({ 1: [FLOAT], 2: sides }))] });
@@ -25,26 +29,38 @@ function tensorInfo(name, shape) {
 async function run(inputs, nodes, outputs, options) {
   const graph = message({
     1: nodes.map(([output, operator, from, attributes = {}]) =>
-      message({ 1: from, 2: [output], 3: [output], 4: [operator], 5: Object.entries(attributes).map(attribute) }),
+      message({
+        1: from,
+        2: [output],
+        3: [output],
+        4: [operator],
+        5: Object.entries(attributes).map(attribute),
+      }),
     ),
     2: ["graph"],
     11: Object.entries(inputs).map(([name, tensor]) => tensorInfo(name, tensor.dims)),
     12: outputs.map((name) => tensorInfo(name)),
   });
   const model = Uint8Array.from(message({ 1: [8], 7: [graph], 8: [field(2, 17)] }));
-  const session = await ort.InferenceSession.create(model, { executionProviders: ["webgpu"], ...options });
+  const session = await ort.InferenceSession.create(model, {
+    executionProviders: ["webgpu"],
+    ...options,
+  });
   await session.run(inputs);
 }
 
 const given = (shape, value) => new ort.Tensor(operand(shape, value), shape);
 const any = (...shape) => new ort.Tensor(random(shape), shape);
 const one = (operator, inputs, attributes) =>
-  run(inputs, [["y", operator, Object.keys(inputs), attributes]], ["y"], { preferredOutputLocation: "gpu-buffer" });
+  run(inputs, [["y", operator, Object.keys(inputs), attributes]], ["y"], {
+    preferredOutputLocation: "gpu-buffer",
+  });
 const SAME = { pads: [1, 1, 1, 1] };
 
 export const matmul = ({ n }) => one("MatMul", { a: given([n, n], 1), b: given([n, n], 2) });
 export const softmax = ({ rows, columns }) => one("Softmax", { x: given([rows, columns], 1) });
-export const convolution = ({ n }) => one("Conv", { x: given([1, 1, n, n], 1), w: given([1, 1, 3, 3], 2) }, SAME);
+export const convolution = ({ n }) =>
+  one("Conv", { x: given([1, 1, n, n], 1), w: given([1, 1, 3, 3], 2) }, SAME);
 
 /** A small image classifier, and a block of attention. */
 export function tour() {

@@ -14,7 +14,8 @@ const finish = (tensor) => tensor.dataToGPU();
 
 export const matmul = ({ n }) => finish(tf.matMul(given([n, n], 1), given([n, n], 2)));
 export const softmax = ({ rows, columns }) => finish(tf.softmax(given([rows, columns], 1)));
-export const convolution = ({ n }) => finish(tf.conv2d(given([1, n, n, 1], 1), given([3, 3, 1, 1], 2), 1, "same"));
+export const convolution = ({ n }) =>
+  finish(tf.conv2d(given([1, n, n, 1], 1), given([3, 3, 1, 1], 2), 1, "same"));
 
 /** A small image classifier, and some operations that it lacks. */
 export async function tour() {
@@ -32,7 +33,10 @@ export async function tour() {
     tf.cumsum(any(100)),
     tf.concat([a, tf.sin(a)], 1),
     tf.gather(b, tf.tensor1d([3, 1, 60], "int32")),
-    tf.pad(b, [[1, 2], [0, 3]]),
+    tf.pad(b, [
+      [1, 2],
+      [0, 3],
+    ]),
     tf.topk(any(64), 4).values,
   ];
   for (const output of outputs) await output.data();

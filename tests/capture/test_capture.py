@@ -130,6 +130,13 @@ def test_every_kind_of_worker_and_frame_is_recorded(tmp_path, adapter):
     assert statuses(tmp_path, "--adapter", adapter) == dict.fromkeys(places, "ok")
 
 
+def test_volumes_layers_depths_and_a_canvas_replay(tmp_path, adapter):
+    done = capture(PAGES / "textures.html", tmp_path, "--no-profile")
+    assert "warning" not in done.stderr
+    names = ("volume", "layer", "gather", "paint", "sequence")
+    assert statuses(tmp_path, "--adapter", adapter) == dict.fromkeys(names, "ok")
+
+
 def test_what_cannot_be_replayed_is_listed_with_its_cause(tmp_path, adapter):
     done = capture(PAGES / "trouble.html", tmp_path, "--limit", "64KiB", "--no-profile")
     for words in (

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import uwgpu
 from uwgpu.capture import reflection
-from uwgpu.capture.replay import literal, unique_name
+from uwgpu.capture.replay import Names, literal
 from uwgpu.capture.script import as_loops
 from uwgpu.wgsl.module import parse
 from uwgpu.wgsl.packing import pack
@@ -31,7 +31,7 @@ def test_loops_are_found_after_a_start():
 @given(st.text())
 def test_any_text_stays_text_and_gives_a_plain_name(text):
     assert ast.literal_eval(literal({text: [text, text]})) == {text: [text, text]}
-    name = unique_name(text, {"unnamed"})
+    name = Names("_", ["unnamed"]).new(text)
     assert name.isascii() and name.isidentifier() and name != "unnamed"
 
 

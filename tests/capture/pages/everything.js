@@ -16,7 +16,10 @@ expect("the usage", arena.usage, STORAGE | COPY_DST);
 const overlap = kernel("overlap", [IN, "var<storage> z: array<f32>", OUT], "y[i] = x[i] + z[i];");
 submit((encoder) => {
   encoder.copyBufferToBuffer(upload, 0, arena, 0, 1024);
-  const ranges = [{ buffer: arena, size: 768 }, { buffer: arena, offset: 256, size: 512 }];
+  const ranges = [
+    { buffer: arena, size: 768 },
+    { buffer: arena, offset: 256, size: 512 },
+  ];
   dispatch(encoder, overlap, [...ranges, { buffer: sums, offset: 512, size: 512 }], 2);
   encoder.clearBuffer(sums, 520, 8);
 });
@@ -27,7 +30,9 @@ const entries = [
   { binding: 0, visibility: 4, buffer: { type: "uniform", hasDynamicOffset: true } },
   { binding: 1, visibility: 4, buffer: { type: "storage", hasDynamicOffset: true } },
 ];
-const layout = device.createPipelineLayout({ bindGroupLayouts: [device.createBindGroupLayout({ entries })] });
+const layout = device.createPipelineLayout({
+  bindGroupLayouts: [device.createBindGroupLayout({ entries })],
+});
 const scale = kernel("scale", ["var<uniform> by: f32", OUT], "y[i] = y[i] * by + 1;", { layout });
 const factors = buffer(1024, UNIFORM | COPY_DST);
 device.queue.writeBuffer(factors, 256, new Float32Array([9, 3]), 1, 1);
@@ -35,7 +40,10 @@ device.queue.writeBuffer(factors, 512, new Float32Array([0.25]));
 device.queue.writeBuffer(sums, 768, new Float32Array([100]));
 submit((encoder) => {
   const pass = encoder.beginComputePass();
-  const bound = group(scale, [{ buffer: factors, size: 4 }, { buffer: sums, size: 256 }]);
+  const bound = group(scale, [
+    { buffer: factors, size: 4 },
+    { buffer: sums, size: 256 },
+  ]);
   pass.pushDebugGroup("scaling");
   pass.setPipeline(scale);
   pass.setBindGroup(0, bound, new Uint32Array([7, 256, 768]), 1, 2);
@@ -51,7 +59,11 @@ expect("a product", (await read(sums, 768, 4))[0], ((100 * 3 + 1) * 3 + 1) * 0.2
 
 // A grid that a kernel decides, and a copy between ranges.
 const grid = buffer(32, STORAGE | INDIRECT);
-const plan = kernel("plan", ["var<storage, read_write> grid: array<u32>"], "if i < 3 { grid[i + 2] = select(1u, 2u, i == 0); }");
+const plan = kernel(
+  "plan",
+  ["var<storage, read_write> grid: array<u32>"],
+  "if i < 3 { grid[i + 2] = select(1u, 2u, i == 0); }",
+);
 const copied = buffer(1024, ALL);
 const indirect = kernel("indirect", [IN, OUT], "y[i] = x[i] + 0.5;");
 submit((encoder) => {
@@ -65,13 +77,20 @@ submit((encoder) => {
 });
 
 // Floats and integers in one buffer, moved by very little.
-const header = "struct Particle { at: vec3f, age: u32 } struct Swarm { count: atomic<u32>, all: array<Particle> }";
-const drift = kernel("drift", ["var<storage, read_write> s: Swarm"], "s.all[i].at += 0.0001 * s.all[i].at; s.all[i].age++; atomicAdd(&s.count, 1);", { header });
+const header =
+  "struct Particle { at: vec3f, age: u32 } struct Swarm { count: atomic<u32>, all: array<Particle> }";
+const drift = kernel(
+  "drift",
+  ["var<storage, read_write> s: Swarm"],
+  "s.all[i].at += 0.0001 * s.all[i].at; s.all[i].age++; atomicAdd(&s.count, 1);",
+  { header },
+);
 submit((encoder) => dispatch(encoder, drift, [buffer(ramp(4 + 4 * 64))]));
 
 // Overrides. The grid does not depend on them, and only one changes the result.
 const overrides = "@id(7) override STEP: u32; override GAIN = 2.0; override FORWARD = true;";
-const sum = "var sum = 0.0; for (var k = 0u; k < 64; k += STEP) { for (var j = k; j < k + STEP; j++) { sum += x[select(63 - j, j, FORWARD)]; } } y[i] = GAIN * sum;";
+const sum =
+  "var sum = 0.0; for (var k = 0u; k < 64; k += STEP) { for (var j = k; j < k + STEP; j++) { sum += x[select(63 - j, j, FORWARD)]; } } y[i] = GAIN * sum;";
 const tunable = kernel("tunable", [IN, OUT], sum, { header: overrides, constants: { 7: 4 } });
 submit((encoder) => dispatch(encoder, tunable, [buffer(ramp(64)), buffer(256)]));
 
@@ -93,10 +112,18 @@ const drawing = device.createRenderPipeline({
 });
 const shrink = kernel(
   "shrink",
-  ["var picture: texture_2d<f32>", "var smoothly: sampler", "var half: texture_storage_2d<rgba8unorm, write>"],
+  [
+    "var picture: texture_2d<f32>",
+    "var smoothly: sampler",
+    "var half: texture_storage_2d<rgba8unorm, write>",
+  ],
   "let at = vec2u(i % 8, i / 8); if at.y < 6 { textureStore(half, at, textureSampleLevel(picture, smoothly, (vec2f(at) + 0.5) / vec2f(8, 6), 0)); }",
 );
-const load = kernel("load", ["var all: texture_2d<f32>", OUT], "y[i] = 1 + textureLoad(all, vec2u(i % 8, i / 8 % 6), 1).x;");
+const load = kernel(
+  "load",
+  ["var all: texture_2d<f32>", OUT],
+  "y[i] = 1 + textureLoad(all, vec2u(i % 8, i / 8 % 6), 1).x;",
+);
 const loaded = buffer(256, ALL);
 submit((encoder) => {
   const attachment = { view: drawn.createView(), loadOp: "clear", storeOp: "store" };

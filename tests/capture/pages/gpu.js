@@ -1,8 +1,10 @@
 // What the test pages share.
 export const device = await (await navigator.gpu.requestAdapter()).requestDevice();
-export const { STORAGE, UNIFORM, INDIRECT, COPY_SRC, COPY_DST, MAP_READ, MAP_WRITE } = GPUBufferUsage;
+export const { STORAGE, UNIFORM, INDIRECT, COPY_SRC, COPY_DST, MAP_READ, MAP_WRITE } =
+  GPUBufferUsage;
 
-export const ramp = (count, step = 0.5) => Float32Array.from({ length: count }, (_, i) => 1 + i * step);
+export const ramp = (count, step = 0.5) =>
+  Float32Array.from({ length: count }, (_, i) => 1 + i * step);
 
 export function buffer(data, usage = STORAGE) {
   if (typeof data === "number") return device.createBuffer({ size: data, usage });
@@ -13,7 +15,12 @@ export function buffer(data, usage = STORAGE) {
 }
 
 /** A kernel of one thread for each `i`, from its bindings and its body. */
-export function kernel(label, declarations, body, { layout = "auto", constants, header = "" } = {}) {
+export function kernel(
+  label,
+  declarations,
+  body,
+  { layout = "auto", constants, header = "" } = {},
+) {
   const bindings = declarations.map((text, n) => `@group(0) @binding(${n}) ${text};`).join("\n");
   const code = `${header}\n${bindings}
 @compute @workgroup_size(64)

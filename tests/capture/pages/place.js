@@ -5,7 +5,11 @@ async function compute(label) {
 @group(0) @binding(0) var<storage, read_write> y: u32;
 @compute @workgroup_size(1) fn main() { y = 7; }`;
   const module = device.createShaderModule({ code });
-  const pipeline = await device.createComputePipelineAsync({ label, layout: "auto", compute: { module } });
+  const pipeline = await device.createComputePipelineAsync({
+    label,
+    layout: "auto",
+    compute: { module },
+  });
   const resource = device.createBuffer({ size: 4, usage: GPUBufferUsage.STORAGE });
   const layout = pipeline.getBindGroupLayout(0);
   const encoder = device.createCommandEncoder();

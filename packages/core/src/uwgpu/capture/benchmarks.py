@@ -11,7 +11,7 @@ from .browsing import MOST_STEPS
 from .dispatches import ReflectedKernel
 from .kernels import replay_kernel
 from .recording import OVER_THE_LIMIT, Context, Kernel, NotReplayable, Recording
-from .replay import Replay, ShaderFiles, unique_name
+from .replay import Names, Replay, ShaderFiles
 from .sequence import SequenceBuilder
 
 PREFIX = "captured."
@@ -64,7 +64,7 @@ class _Maker:
         self.capture = Capture()
         self._store, self._limit = recording.store, limit
         self._reflect = functools.cache(lambda k: ReflectedKernel(k, self.capture.shaders))
-        self._names = {"sequence"}
+        self._names = Names("-", ["sequence"])
 
     def add_kernel(self, kernel: Kernel) -> None:
         label, name = _one_line(kernel.label or kernel.entry or "a kernel"), None
@@ -107,11 +107,11 @@ class _Maker:
             self._admit(replay)
         except (NotReplayable, WorkloadError) as cause:
             self.capture.omissions.append(f"the sequence: {str(cause).splitlines()[0]}")
+        except KeyError:
+            self.capture.omissions.append("the sequence: one of its steps could not be recorded")
 
     def _new_name(self, label: str) -> str:
-        name = unique_name(label, self._names, "-")
-        self._names.add(name)
-        return PREFIX + name
+        return PREFIX + self._names.new(label)
 
     def _admit(self, replay: Replay) -> None:
         snapshots = self.capture.snapshots | replay.snapshots

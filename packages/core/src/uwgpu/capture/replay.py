@@ -5,7 +5,8 @@ import keyword
 import pprint
 import re
 import textwrap
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +21,11 @@ _RESERVED = {
     *("uwgpu", "np", "nan", "inf", "data", "device", "constants", "steps", "checks"),
 }
 """What a variable of a written function cannot be called."""
+_WINDOWS_DEVICES = (
+    *("con", "prn", "aux", "nul"),
+    *(f"{port}{number}" for port in ("com", "lpt") for number in range(10)),
+)
+"""No file can have these names there."""
 _LONGEST_NAME = 40
 _LINE_WIDTH = 88
 
@@ -65,17 +71,25 @@ def _bracketed(opening: str, parts: list[str], closing: str) -> Code:
     return Code(f"{opening}\n{lines}{closing}")
 
 
-def unique_name(text: str, taken: Collection[str], joiner: str = "_") -> str:
-    """A name of a-z, 0-9 and the joiner from any text: `MatMul<f32>` gives `mat_mul_f32`."""
-    words = re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", text).lower())
-    stem = joiner.join(words)[:_LONGEST_NAME].strip(joiner)
-    if not stem[:1].isalpha():
-        stem = joiner.join(filter(None, ["unnamed", stem]))
-    name, number = stem, 1
-    while name in taken:
-        number += 1
-        name = f"{stem}{joiner}{number}"
-    return name
+class Names:
+    """Hands out distinct names of a-z, 0-9 and a joiner, which recall any text."""
+
+    def __init__(self, joiner: str, reserved: Iterable[str]) -> None:
+        self._joiner, self._taken = joiner, set(reserved)
+        self._uses: Counter[str] = Counter()
+
+    def new(self, text: str) -> str:
+        """`MatMul<f32>` gives `mat_mul_f32`, and then `mat_mul_f32_2`."""
+        joiner = self._joiner
+        words = re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", text).lower())
+        if not words or words[0][0].isdigit():
+            words.insert(0, "unnamed")
+        name = stem = joiner.join(words)[:_LONGEST_NAME].strip(joiner)
+        while name in self._taken:
+            self._uses[stem] += 1
+            name = f"{stem}{joiner}{self._uses[stem] + 1}"
+        self._taken.add(name)
+        return name
 
 
 class ShaderFiles:
@@ -83,15 +97,11 @@ class ShaderFiles:
 
     def __init__(self) -> None:
         self.names: dict[str, str] = {}
+        self._stems = Names("-", _WINDOWS_DEVICES)
 
     def name_of(self, code: str, label: str) -> str:
         if code not in self.names:
-            # Windows has no files of these names.
-            taken = {"con", "prn", "aux", "nul"} | {
-                f"{p}{n}" for p in ("com", "lpt") for n in range(10)
-            }
-            taken |= {name.removesuffix(".wgsl") for name in self.names.values()}
-            self.names[code] = unique_name(label, taken, "-") + ".wgsl"
+            self.names[code] = self._stems.new(label) + ".wgsl"
         return self.names[code]
 
 
@@ -114,6 +124,7 @@ class Replay:
     """The files that it reads."""
     footprint: int = 0
     """Bytes on the device."""
+    _names: Names = field(default_factory=lambda: Names("_", _RESERVED))
     _shared: dict[Code, Code] = field(default_factory=dict)
 
     def keep(self, data: bytes) -> str:
@@ -124,7 +135,7 @@ class Replay:
 
     def declare(self, hint: str, expression: Code, size: int = 0) -> Code:
         """A new variable, for something that takes `size` bytes on the device."""
-        name = Code(unique_name(hint, _RESERVED | self.variables.keys()))
+        name = Code(self._names.new(hint))
         self.variables[name] = expression
         self.footprint += size
         return name

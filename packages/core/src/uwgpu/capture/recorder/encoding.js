@@ -67,22 +67,25 @@ class ComputePass {
     for (const [index, { group, offsets }] of this.groups) {
       call(this.real, "setBindGroup", index, group, offsets);
     }
-    if (this.immediates.length) call(this.real, "setImmediates", 0, Uint8Array.from(this.immediates));
+    if (this.immediates.length)
+      call(this.real, "setImmediates", 0, Uint8Array.from(this.immediates));
     return encoded;
   }
 
   /** What the shader's variables are bound to now, with dynamic offsets applied. */
   bindings() {
     const { writable } = madeWith.get(this.pipeline);
-    return [...this.groups].sort(([a], [b]) => a - b).flatMap(([index, { group, offsets }]) =>
-      madeWith.get(group).flatMap(({ dynamicIndex, ...bound }) => {
-        const mayWrite = writable ? writable.get(`${index}/${bound.binding}`) : true;
-        if (mayWrite === undefined) return [];
-        if (dynamicIndex >= 0) bound.offset += offsets[dynamicIndex];
-        const written = Boolean(mayWrite && bound.resource && hasStorageUsage(bound.resource));
-        return { ...bound, group: index, written };
-      }),
-    );
+    return [...this.groups]
+      .sort(([a], [b]) => a - b)
+      .flatMap(([index, { group, offsets }]) =>
+        madeWith.get(group).flatMap(({ dynamicIndex, ...bound }) => {
+          const mayWrite = writable ? writable.get(`${index}/${bound.binding}`) : true;
+          if (mayWrite === undefined) return [];
+          if (dynamicIndex >= 0) bound.offset += offsets[dynamicIndex];
+          const written = Boolean(mayWrite && bound.resource && hasStorageUsage(bound.resource));
+          return { ...bound, group: index, written };
+        }),
+      );
   }
 
   /** Notes a dispatch that comes next. Returns what to do after it, if it is being sampled. */
@@ -97,7 +100,10 @@ class ComputePass {
     commands.calls[kernel.id] = (commands.calls[kernel.id] ?? 0) + 1;
     const uses = [...bound, ...(indirect ? [indirect] : [])].map((part) => part.resource);
     if (commands.needsLoading(uses)) this.interrupt(() => commands.loadOverwritten(uses));
-    const named = ({ resource, written, ...rest }) => ({ ...rest, resource: resource && describe(resource) });
+    const named = ({ resource, written, ...rest }) => ({
+      ...rest,
+      resource: resource && describe(resource),
+    });
     const step = {
       kind: "dispatch",
       kernel: kernel.id,
@@ -125,7 +131,9 @@ class ComputePass {
       const data = { before: before.map(idsOf), after: after.map(idsOf), grid: idsOf(grid) };
       const snapshots = [...before, ...after, grid].flat();
       const isIdle = () => {
-        return after.every((mips, i) => mips.every((a, mip) => a.checksum === before[i][mip].checksum));
+        return after.every((mips, i) =>
+          mips.every((a, mip) => a.checksum === before[i][mip].checksum),
+        );
       };
       samples.set(kernel, { message: { kind: "sample", dispatch, ...data }, snapshots, isIdle });
     };
@@ -135,7 +143,9 @@ class ComputePass {
 observe("GPUDevice", "createCommandEncoder", (device, encoder) => {
   encoders.set(encoder, new Commands(recorderOf(device), encoder));
 });
-observe("GPUCommandEncoder", "finish", (encoder, buffer) => encoders.set(buffer, encoders.get(encoder)));
+observe("GPUCommandEncoder", "finish", (encoder, buffer) =>
+  encoders.set(buffer, encoders.get(encoder)),
+);
 observe("GPUCommandEncoder", "beginComputePass", (encoder, pass, descriptor) => {
   computePasses.set(pass, new ComputePass(encoders.get(encoder), pass, descriptor ?? {}));
 });
@@ -207,7 +217,11 @@ observe("GPUCommandEncoder", "clearBuffer", (encoder, _, buffer, offset = 0, siz
   const commands = encoders.get(encoder);
   size ??= buffer.size - offset;
   if (!size || buffer.usage & MAPPABLE || commands.overwritten.has(buffer)) return;
-  commands.transfer({ kind: "clear", target: describe(buffer).id, offset, size }, [buffer], [buffer]);
+  commands.transfer(
+    { kind: "clear", target: describe(buffer).id, offset, size },
+    [buffer],
+    [buffer],
+  );
 });
 for (const method of ["copyBufferToTexture", "copyTextureToTexture", "copyTextureToBuffer"]) {
   observe("GPUCommandEncoder", method, (encoder, _, __, { texture, buffer }) => {
@@ -241,7 +255,8 @@ observe("GPURenderBundleEncoder", "finish", (encoder, bundle) => {
   renderPasses.set(bundle, { written: writtenByDrawing(encoder) });
 });
 observe("GPURenderPassEncoder", "executeBundles", (pass, _, bundles) => {
-  for (const bundle of bundles) writtenByDrawing(bundle).forEach((r) => writtenByDrawing(pass).add(r));
+  for (const bundle of bundles)
+    writtenByDrawing(bundle).forEach((r) => writtenByDrawing(pass).add(r));
 });
 observe("GPURenderPassEncoder", "end", (pass) => {
   const { commands, written } = renderPasses.get(pass);

@@ -45,22 +45,39 @@ function describe(resource) {
   if (!descriptions.has(resource)) {
     const { size, format, dimension, width, height } = resource;
     const [slices, mips] = [resource.depthOrArrayLayers, resource.mipLevelCount];
-    descriptions.set(resource, { id: newId(), size, format, dimension, width, height, slices, mips });
+    descriptions.set(resource, {
+      id: newId(),
+      size,
+      format,
+      dimension,
+      width,
+      height,
+      slices,
+      mips,
+    });
   }
   return descriptions.get(resource);
 }
 
-observe("GPUDevice", "createShaderModule", (_, module, { code }) => madeWith.set(module, `${code}`));
+observe("GPUDevice", "createShaderModule", (_, module, { code }) =>
+  madeWith.set(module, `${code}`),
+);
 observe("GPUDevice", "createSampler", (_, sampler, given) => madeWith.set(sampler, { ...given }));
 observe("GPUTexture", "createView", (texture, view, given) => {
   madeWith.set(view, { texture, view: { ...given } });
 });
 observe("GPUDevice", "createBindGroupLayout", (_, layout, { entries }) => {
   const dynamic = [...entries].filter((entry) => entry.buffer?.hasDynamicOffset);
-  madeWith.set(layout, dynamic.map((entry) => entry.binding).sort((a, b) => a - b));
+  madeWith.set(
+    layout,
+    dynamic.map((entry) => entry.binding).sort((a, b) => a - b),
+  );
 });
 observe("GPUDevice", "createPipelineLayout", (_, layout, { bindGroupLayouts }) => {
-  madeWith.set(layout, [...bindGroupLayouts].map((one) => madeWith.get(one)));
+  madeWith.set(
+    layout,
+    [...bindGroupLayouts].map((one) => madeWith.get(one)),
+  );
 });
 for (const type of ["GPUComputePipeline", "GPURenderPipeline"]) {
   observe(type, "getBindGroupLayout", (pipeline, layout, index) => {
@@ -72,7 +89,10 @@ observe("GPUDevice", "createBindGroup", (_, group, { layout, entries }) => {
   const bound = [...entries].map(({ binding, resource }) => {
     return { binding, dynamicIndex: dynamic.indexOf(binding), ...boundPart(resource) };
   });
-  madeWith.set(group, bound.sort((a, b) => a.binding - b.binding));
+  madeWith.set(
+    group,
+    bound.sort((a, b) => a.binding - b.binding),
+  );
 });
 
 /** What an entry of a bind group or an attachment refers to. An external texture gives nothing. */

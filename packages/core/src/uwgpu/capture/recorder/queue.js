@@ -20,7 +20,14 @@ class Recorder {
     const shape = bound.map(({ group, binding, resource, size, view }) => {
       if (!view) return [group, binding, size];
       const { id, ...texture } = describe(resource);
-      return [group, binding, texture, view.baseMipLevel ?? 0, view.mipLevelCount, view.arrayLayerCount];
+      return [
+        group,
+        binding,
+        texture,
+        view.baseMipLevel ?? 0,
+        view.mipLevelCount,
+        view.arrayLayerCount,
+      ];
     });
     const key = stringify([program, grid, shape]);
     if (!this.#kernels.has(key)) {
@@ -92,7 +99,11 @@ replace("GPUQueue", "submit", (queue, given) => {
     const ours = encoders.has(buffer) && guarded(() => recorder.prepare(buffer));
     return ours || { buffers: [buffer], afterwards() {} };
   });
-  call(queue, "submit", prepared.flatMap(({ buffers }) => buffers));
+  call(
+    queue,
+    "submit",
+    prepared.flatMap(({ buffers }) => buffers),
+  );
   for (const { afterwards } of prepared) guarded(afterwards);
 });
 observe("GPUQueue", "writeBuffer", (queue, _, buffer, offset, ...data) => {
@@ -105,7 +116,10 @@ observe("GPUQueue", "copyExternalImageToTexture", (queue, _, __, { texture }) =>
   recorders.get(queue)?.sequence.forget(texture);
 });
 
-for (const [type, method] of [["GPUBuffer", "createBuffer"], ["GPUTexture", "createTexture"]]) {
+for (const [type, method] of [
+  ["GPUBuffer", "createBuffer"],
+  ["GPUTexture", "createTexture"],
+]) {
   observe("GPUDevice", method, (device, made) => recorders.set(made, recorderOf(device)));
   replace(type, "destroy", (resource) => {
     const recorder = recorders.get(resource);

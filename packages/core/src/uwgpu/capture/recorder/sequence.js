@@ -32,7 +32,7 @@ class Sequence {
   }
 
   write(buffer, offset, bytes) {
-    if (!this.open || !this.#known.has(buffer)) return;
+    if (!this.open || !this.#known.has(buffer) || !bytes.length) return;
     if (!this.hasRoomFor(bytes.length) || this.#steps >= config.steps) return this.forget(buffer);
     const data = newId();
     sendData(data, bytes.slice());

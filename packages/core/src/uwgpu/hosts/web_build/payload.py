@@ -3,6 +3,7 @@
 import dataclasses
 import importlib.util
 import os
+import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import entry_points
@@ -13,8 +14,8 @@ from .references import needed_by
 
 PACKAGES = ("uwgpu_api_types", "uwgpu", "uwgpu_microbenchmarks")
 _WORKER = ("uwgpu.page.worker",)
-_HOSTS = "uwgpu/hosts/"
-"""A page has no processes or sockets, so this part of core does not travel."""
+_LEFT_BEHIND = re.compile(r"uwgpu/(hosts/|capture/(?!__init__\.py|snapshots\.py))")
+"""A page has no processes or sockets, and only replays a capture, so these parts do not travel."""
 _ROOT = "/uwgpu"
 """Where the worker unpacks it all. It is on the import path there."""
 
@@ -54,7 +55,7 @@ class Payload:
         contents: dict[str, bytes] = {}
         for location in map(_location, PACKAGES):
             contents |= _read(_sources(location), location.parent)
-        contents = {name: data for name, data in contents.items() if not name.startswith(_HOSTS)}
+        contents = {name: data for name, data in contents.items() if not _LEFT_BEHIND.match(name)}
         files, published = [], []
         for number, given in enumerate(benchmark_files):
             file = Path(given).resolve()

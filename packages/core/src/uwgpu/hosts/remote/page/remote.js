@@ -49,7 +49,9 @@ async function work() {
       if (!started.has(mailbox)) runJob(mailbox, script);
       started.add(mailbox);
     }
-    show(started.size ? `Measuring. Results so far: ${results}.` : "Waiting for this device's turn.");
+    show(
+      started.size ? `Measuring. Results so far: ${results}.` : "Waiting for this device's turn.",
+    );
     await sleep(1000);
   }
 }

@@ -41,14 +41,20 @@ export async function relay(mailbox, { overNetwork = false, onEvent = () => {} }
     for (let attempt = 1; ; attempt++) {
       harness = new Harness({ onPrint: (text) => waiting.push({ print: text }) });
       if (!overNetwork || attempt === START_ATTEMPTS) return;
-      if (await harness.ready.then(() => true, () => false)) return;
+      if (
+        await harness.ready.then(
+          () => true,
+          () => false,
+        )
+      )
+        return;
       await request(0, { method: "POST", body: "[]" });
     }
   }
 
   async function runPlans() {
     await start();
-    for (let finished = 0; ; ) {
+    for (let finished = 0; ;) {
       const plan = await request(finished);
       if (!plan) continue;
       try {
@@ -92,7 +98,9 @@ export async function relay(mailbox, { overNetwork = false, onEvent = () => {} }
   if (!overNetwork) {
     const error = { name: "Closed", message: "the page was closed" };
     const farewell = () => JSON.stringify([...waiting, { error }]);
-    addEventListener("pagehide", () => navigator.sendBeacon(`${mailbox}?after=${delivered}`, farewell()));
+    addEventListener("pagehide", () =>
+      navigator.sendBeacon(`${mailbox}?after=${delivered}`, farewell()),
+    );
   }
 
   await Promise.all([runPlans(), postMessages()]).catch(() => {});
