@@ -84,6 +84,13 @@ _CHROMIUM_ON_VULKAN = (
     "--enable-features=Vulkan",
     "--enable-dawn-features=vulkan_enable_f16_on_nvidia",
 )
+_CHROMIUM_CANVAS_IN_SOFTWARE = (
+    "--enable-features=Vulkan",
+    "--use-vulkan=swiftshader",
+    "--use-angle=swiftshader",
+    "--use-webgpu-adapter=swiftshader",
+)
+"""Without these, on Linux and with no GPU, a page that uses a canvas loses its device."""
 _LINUX_DEVICES = ("dri/renderD*", "nvidia*", "dxg", "mali*", "kgsl*")
 """The files in /dev by which Linux shows a GPU: any with DRM, NVIDIA, WSL, Mali and Adreno."""
 _FIREFOX_PREFERENCES = {
@@ -232,6 +239,8 @@ def launched(
             command = [str(program), *arguments]
             streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output}
             if isinstance(url_or_pipes, DevToolsPipes):
+                if sys.platform == "linux" and not on_gpu:
+                    command += _CHROMIUM_CANVAS_IN_SOFTWARE
                 command, on_pipes = _on_pipes([*command, *_CHROMIUM_DRIVEN], url_or_pipes)
                 streams |= on_pipes
             else:
