@@ -11,16 +11,16 @@ os.environ["TEMP"] = os.environ["TMP"] = tempfile.tempdir = os.environ["UWGPU_WI
 
 @pytest.fixture(scope="session", autouse=True)
 def programs(tmp_path_factory):
-    """Puts uwgpu.exe and uwgpu-server.exe on the PATH as pip makes them, and a git.exe."""
+    """Puts uwgpu.exe and uwgpu-server.exe on the PATH as pip makes them, and two stand-ins."""
     folder = tmp_path_factory.mktemp("Scripts")
-    (folder / "linux_git.py").write_bytes(Path(__file__).with_name("git.py").read_bytes())
     maker = ScriptMaker(None, str(folder))
     maker.variants, maker.executable = {""}, sys.executable
     maker.make("uwgpu = uwgpu_cli:main")
     maker.make("uwgpu-server = uwgpu_web_server.command:main")
     maker.make("git = linux_git:main")
+    maker.make("echoing-browser = echoing_browser:main")
     os.environ["PATH"] = f"{folder};{os.environ['PATH']}"
-    os.environ["PYTHONPATH"] = str(folder)
+    os.environ["PYTHONPATH"] = str(Path(__file__).parent)
 
 
 @pytest.fixture

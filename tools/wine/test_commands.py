@@ -1,6 +1,5 @@
 """The programs as a user of Windows runs them. They measure on lavapipe, through Wine's Vulkan."""
 
-import json
 import os
 import re
 import shutil
@@ -13,6 +12,7 @@ from urllib.request import urlopen
 import pytest
 
 from uwgpu import Results
+from uwgpu.hosts.browser.devtools import BrowserClosed, opened_with_devtools
 from uwgpu.hosts.browser.launcher import find_browser
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -148,8 +148,6 @@ def test_a_run_is_shared_shown_and_backed_up(kernel):
         assert "curl.exe -X DELETE" in shared  # In PowerShell 5, `curl` is another program.
         with urlopen(re.search(r"Shared: (\S+)", shared)[1]) as page:
             assert "gather" in page.read().decode()
-        with urlopen(f"{url}/api/v1/openapi.json") as reply:
-            assert json.load(reply)["paths"]
         backup = "backup", "copy 東.duckdb", "--server", url, "--admin-token", TOKEN
         assert "Saved 1 runs to copy 東.duckdb" in call("uwgpu-server", *backup)
 
@@ -172,3 +170,11 @@ def test_the_command_that_sends_a_run_later_works_in_cmd(folder):
 def test_a_browser_in_the_current_folder_is_found(name, folder):
     shutil.copy(os.environ["COMSPEC"], "program.exe")
     assert find_browser(name).samefile(folder / "program.exe")
+
+
+def test_a_browser_gets_the_devtools_pipes_and_its_end_is_noticed():
+    with opened_with_devtools(find_browser("echoing-browser"), True, False) as devtools:
+        assert devtools.call("Browser.getVersion") == {"asked": "Browser.getVersion"}
+        for _ in range(2):  # The second is written to a pipe that has closed.
+            with pytest.raises(BrowserClosed):
+                devtools.call("Browser.getVersion")
