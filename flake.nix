@@ -95,7 +95,7 @@
               ${toString (map copyNativeWheel (attrNames wheels))}
               python -m pip wheel --no-index --no-deps --no-build-isolation -w wheels ${self}
               ${python.interpreter} -m venv --without-pip $out
-              python -m pip --python $out/bin/python install --no-index wheels/*.whl
+              python -m pip --python $out/bin/python install --no-index --ignore-installed wheels/*.whl
               ${pkgs.lib.optionalString pkgs.stdenv.isLinux ''
                 find $out/lib -type f -regex '.*[.]so[.0-9]*' \
                   -exec patchelf --force-rpath --add-rpath ${librariesIn pkgs} {} +
