@@ -1,3 +1,4 @@
+import ctypes
 import os
 import sys
 import tempfile
@@ -7,6 +8,10 @@ import pytest
 from pip._vendor.distlib.scripts import ScriptMaker
 
 os.environ["TEMP"] = os.environ["TMP"] = tempfile.tempdir = os.environ["UWGPU_WINE_TEMP"]
+
+# Wine starts its desktop when it is first needed. Started by a program under test, the desktop
+# would hold that program's output open for ever.
+ctypes.windll.user32.GetDesktopWindow()
 
 
 @pytest.fixture(scope="session", autouse=True)
