@@ -1,6 +1,7 @@
 """An operator's benchmark files, as visitors download them to run on the command line."""
 
 import os
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -44,7 +45,10 @@ def sources_of(served: Mapping[Path, Sequence[Benchmark]]) -> dict[str, Source]:
 
 
 def _argument(path: str) -> str:
-    return shlex.quote(f"./{path}" if path.startswith("-") else path)
+    """For an unknown shell. cmd.exe knows only double quotes, within which others expand much."""
+    word = f"./{path}" if path.startswith("-") else path
+    quoted = shlex.quote(word)
+    return f'"{word}"' if quoted != word and re.fullmatch(r"[\w ./&()'-]+", word) else quoted
 
 
 def _run(path: str) -> str:
