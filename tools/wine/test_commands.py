@@ -14,6 +14,7 @@ import pytest
 from uwgpu import Results
 from uwgpu.hosts.browser.devtools import BrowserClosed, opened_with_devtools
 from uwgpu.hosts.browser.launcher import find_browser
+from uwgpu.hosts.browser.server import listening
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -178,3 +179,8 @@ def test_a_browser_gets_the_devtools_pipes_and_its_end_is_noticed():
         for _ in range(2):  # The second is written to a pipe that has closed.
             with pytest.raises(BrowserClosed):
                 devtools.call("Browser.getVersion")
+
+
+def test_a_port_in_use_is_refused_to_a_second_page_server():
+    with listening(None, "127.0.0.1", 0) as port, pytest.raises(OSError):
+        listening(None, "127.0.0.1", port).__enter__()

@@ -1,6 +1,7 @@
 """The small web server behind the pages that measure."""
 
 import socketserver
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -61,6 +62,7 @@ def listening(
 class _Server(socketserver.ThreadingMixIn, WSGIServer):
     daemon_threads = True
     request_queue_size = 32
+    allow_reuse_address = sys.platform != "win32"  # There it would share a port that is in use.
 
     def server_bind(self) -> None:
         # The inherited method looks the host's name up, which can take seconds.
