@@ -123,7 +123,7 @@ def test_volumes_and_arrays_are_verified_like_buffers(host):
 
 def test_one_texel_among_millions_is_found_across_bands(monkeypatch):
     """The output is too large to compare whole, and its rows and bands end within words."""
-    monkeypatch.setattr(textures, "BAND_BYTES", 2**20)
+    monkeypatch.setattr(textures, "_SMALL_BAND", 2**20)
     large = {"side": 1031, "count": 4}
     assert measure_one(slices("3d", **large)).status == "ok"
     result = measure_one(slices("3d", "at.z == 3 && at.y == 777 && at.x / 8 == 50", **large))
@@ -280,3 +280,29 @@ MISTAKES = {
 def test_each_mistake_is_named():
     for words, result in measure(MISTAKES, limits="webgpu").items():
         assert words in result.message
+
+
+@pytest.mark.parametrize("format", ["r32uint", "rgba8uint", "rgba8unorm"])
+def test_large_textures_are_filled_and_inspected_by_a_shader(format):
+    """The output is too large to compare whole, so only its poison shows the missing texel."""
+    width, height, kind = 2901, 2903, "f32" if format.endswith("unorm") else "u32"
+
+    def copying(hole):
+        shape, scalar = (
+            (height, width, 1 if format == "r32uint" else 4),
+            "u8" if "8" in format else "u32",
+        )
+        source = Texture(format, width, height, uwgpu.Random(scalar, shape))
+        target = Texture(format, width, height)
+        wgsl = f"""@group(0) @binding(0) var source: texture_2d<{kind}>;
+        @group(0) @binding(1) var copy: texture_storage_2d<{format}, write>;
+        @compute @workgroup_size(16, 16) fn main(@builtin(global_invocation_id) id: vec3u) {{
+            if all(id.xy < textureDimensions(copy)) && any(id.xy != vec2u({hole}, 2222)) {{
+                textureStore(copy, id.xy, textureLoad(source, id.xy, 0));
+            }}
+        }}"""
+        check = Expect(target, lambda initial, i: initial(source, i))
+        return Workload(Dispatch(wgsl, [source, target], (182, 182)), 1, check, cold=False)
+
+    assert measure_one(copying(9999)).status == "ok"
+    assert "[2222, 1234, 0]" in measure_one(copying(1234)).message

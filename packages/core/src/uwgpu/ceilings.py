@@ -62,7 +62,7 @@ class Ceilings:
         self._load(run.platform)
         if lacking := self._lacking(run.results, run.shaders):
             try:
-                self._rates |= self._measure(lacking, host)
+                self._rates |= self._measure(lacking, run, host)
                 self._save()
             except UwgpuError as error:  # The run's own results are sound without them.
                 warnings.warn(f"the device's ceilings were not measured: {error}", stacklevel=1)
@@ -75,13 +75,24 @@ class Ceilings:
         needed = {roof.name for result in results for roof in roofs_over(result, shaders)}
         return needed - self._rates.keys()
 
-    def _measure(self, names: set[str], host: Host) -> dict[str, float]:
+    def _measure(self, names: set[str], run: Run, host: Host) -> dict[str, float]:
         """The best verified rate for each roof. It is never a quick one, nor a cache's."""
         roofs = [roof for roof in registry.declared(Roof) if roof.name in names]
         points = selection.select([name for roof in roofs for name in roof.benchmarks])
-        options = Options(adapter=self._options.adapter, memory=self._options.memory, cache="cold")
-        with closing(host.measure(points, options)) as events:
-            results = [event.result for event in events if isinstance(event, Finished)]
+        device = self._options.model_dump(include={"adapter", "memory"})
+        # The run may have measured some of these points already, as the default suite has.
+        results = [
+            result
+            for result in (run.results if self._options == Options(**device) else ())
+            if result.cache is None
+            and any(
+                (p.benchmark.name, p.params) == (result.benchmark, result.params) for p in points
+            )
+        ]
+        have = {result.benchmark for result in results}
+        if points := [point for point in points if point.benchmark.name not in have]:
+            with closing(host.measure(points, Options(**device, cache="cold"))) as events:
+                results += [event.result for event in events if isinstance(event, Finished)]
         rates = {result.benchmark: result.value or 0 for result in results if result.status == "ok"}
         return {roof.name: max(rates.get(name, 0) for name in roof.benchmarks) for roof in roofs}
 

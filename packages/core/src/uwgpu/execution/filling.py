@@ -13,8 +13,9 @@ from ..workload.resources import Data, Resource, Rows
 from ..workload.steps import fold
 from ..workload.textures import MipLevel, Texture
 from .gpu import Allocation, Gpu
+from .moving import move_rows
 from .recording import Launch
-from .textures import TextureUse, bands, copy_rows, texture_descriptor, view_descriptor
+from .textures import TextureUse, bands, texture_descriptor, view_descriptor
 
 _WORDS_A_THREAD = 8
 _PARAMETER_BYTES = 48
@@ -105,16 +106,18 @@ class BufferFiller:
         return [self._launch]
 
 
-async def fill_texture(gpu: Gpu, level: MipLevel, texture: Handle, key: int, poison: int) -> None:
+async def fill_texture(
+    gpu: Gpu, level: MipLevel, use: TextureUse, texture: Handle, key: int, poison: int
+) -> None:
     """Submits the writing of one mip level."""
     data = contents_before(level, poison)
     if level.texture.format not in DRAWN_FORMATS:
-        await _copy_in(gpu, level, texture, data, key)
+        await _copy_in(gpu, level, use, texture, data, key)
         return
     floats = Texture("r32float", level.width, level.height, layers=level.slices)
     allocation = await gpu.texture(texture_descriptor(floats, TextureUse("2d")), floats.nbytes)
     try:
-        await _copy_in(gpu, floats, allocation.handle, data, key)
+        await _copy_in(gpu, floats, TextureUse("2d"), allocation.handle, data, key)
         for layer in range(level.slices):
             source = view_descriptor(floats.view(0, layer), "2d")
             target = view_descriptor(level.texture.view(level.mip, layer), "2d", sampled=False)
@@ -127,16 +130,18 @@ async def fill_texture(gpu: Gpu, level: MipLevel, texture: Handle, key: int, poi
         gpu.release(allocation)
 
 
-async def _copy_in(gpu: Gpu, level: MipLevel, texture: Handle, data: Data, key: int) -> None:
+async def _copy_in(
+    gpu: Gpu, level: MipLevel, use: TextureUse, texture: Handle, data: Data, key: int
+) -> None:
     """Through a buffer, since a shader cannot write most formats, nor every bit of the others."""
     rows = level.rows
-    for band in bands(level):
+    for band in bands(level, gpu.budget):
         size, start = len(band) * rows.pitch, band.start * rows.size
         async with (
             gpu.borrow(size) as buffer,
             gpu.borrow(_PARAMETER_BYTES, _PARAMETER_USAGE) as uniform,
         ):
-            commands = copy_rows("copy_to_texture", level, texture, band, buffer.handle)
+            commands = await move_rows(gpu, level, use, texture, band, buffer.handle, True)
             if isinstance(data, Generated):
                 gpu.backend.write_buffer(uniform.handle, _parameters(data, key, size, rows, start))
                 launch = await _generate(gpu, data, uniform.handle, buffer.handle, size, rows)

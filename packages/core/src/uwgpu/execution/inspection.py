@@ -21,8 +21,9 @@ from .encoding import encoder_call
 from .filling import as_bytes, contents_before
 from .gpu import Allocation
 from .loaded import LoadedProgram
+from .moving import move_rows
 from .recording import Command
-from .textures import BAND_BYTES, bands, copy_rows
+from .textures import band_bytes, bands
 
 TILE_WORDS = 16384
 _THREADS = 64
@@ -141,14 +142,14 @@ class _Inspection:
         body = _UPLOADED if on_host is not None else generated and generated.wgsl
         kernel = _kernel(body, irregular, bytewise=row_bytes % 4 != 0)
         last, tail = divmod(_data_bytes(resource) - 1, 4)
-        word_bands = list(_bands(resource, on_host))
-        band_bytes = 4 * len(word_bands[0])
+        word_bands = list(_bands(resource, on_host, gpu.budget))
+        first_band = 4 * len(word_bands[0])
         is_texture = isinstance(resource, MipLevel)
         async with (
             gpu.borrow(64, Usage.UNIFORM | Usage.COPY_DST) as parameters,
             gpu.borrow(masks.nbytes) as mask_buffer,
-            gpu.borrow(band_bytes // row_bytes * pitch if is_texture else 0) as rows,
-            gpu.borrow(0 if on_host is None else band_bytes) as uploaded,
+            gpu.borrow(first_band // row_bytes * pitch if is_texture else 0) as rows,
+            gpu.borrow(0 if on_host is None else first_band) as uploaded,
         ):
             source = rows.handle if is_texture else loaded.handle(resource)
             bound = parameters.handle, source, findings.handle, mask_buffer.handle, uploaded.handle
@@ -179,18 +180,21 @@ class _Inspection:
                 commands: list[Command] = []
                 if isinstance(resource, MipLevel):
                     texture, which = loaded.handle(resource), _rows_of(resource, band)
-                    commands = copy_rows("copy_from_texture", resource, texture, which, source)
+                    use = loaded.program.textures[resource.texture]
+                    commands = await move_rows(gpu, resource, use, texture, which, source, False)
                 x, y = fold(band[-1] // TILE_WORDS - band.start // TILE_WORDS + 1)
                 gpu.submit([*commands, await gpu.launch(kernel, handles, (x, y, 1))])
 
 
-def _bands(resource: Resource, on_host: Data | None) -> Iterator[range]:
+def _bands(resource: Resource, on_host: Data | None, budget: int) -> Iterator[range]:
     """The words that each dispatch looks at: all at once, unless they pass through a buffer."""
     if isinstance(resource, MipLevel):
         size = resource.rows.size
-        return (range(r.start * size // 4, ceil_div(r.stop * size, 4)) for r in bands(resource))
+        return (
+            range(r.start * size // 4, ceil_div(r.stop * size, 4)) for r in bands(resource, budget)
+        )
     words = ceil_div(_data_bytes(resource), 4)
-    step = words if on_host is None else BAND_BYTES // 4
+    step = words if on_host is None else band_bytes(budget) // 4
     return (range(first, min(first + step, words)) for first in range(0, words, step))
 
 

@@ -178,7 +178,8 @@ class LoadedProgram:
                 continue
             key = self.contents.key(resource)
             if isinstance(resource, MipLevel):
-                await fill_texture(self.gpu, resource, self.handle(resource), key, self.poison)
+                use = self.program.textures[resource.texture]
+                await fill_texture(self.gpu, resource, use, self.handle(resource), key, self.poison)
             else:
                 launches += await self._fillers[resource].fill(key, self.poison)
         self.gpu.submit(launches)

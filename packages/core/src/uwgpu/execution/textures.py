@@ -10,8 +10,7 @@ from ..workload.textures import MipLevel, Texture, TextureView
 from .encoding import encoder_call
 from .recording import Command
 
-BAND_BYTES = 16 * MiB
-"""A texture passes through a buffer in bands of rows, each of at most this size."""
+_SMALL_BAND, _LARGE_BAND = 16 * MiB, 128 * MiB
 
 
 @dataclass
@@ -55,12 +54,21 @@ def view_descriptor(view: TextureView, dimension: str, sampled: bool = True) -> 
     }
 
 
-def bands(level: MipLevel) -> Iterator[range]:
+def band_bytes(budget: int) -> int:
+    """A texture passes through a buffer in bands of rows, each of at most this size.
+
+    Each band costs a submit, so they are large where the memory budget has room.
+    """
+    return _LARGE_BAND if budget >= 16 * _LARGE_BAND else _SMALL_BAND
+
+
+def bands(level: MipLevel, budget: int) -> Iterator[range]:
     """A level's rows, counted on through its slices, in runs that fit a buffer of modest size."""
     if is_depth_or_stencil(level.texture.format):
         step = level.height  # These are copied only a whole layer at a time.
     else:
-        step = BAND_BYTES // level.rows.pitch // 4 * 4  # Then a band starts at a whole word.
+        # With a multiple of four rows, a band starts at a whole word.
+        step = band_bytes(budget) // level.rows.pitch // 4 * 4
     total = level.height * level.slices
     return (range(first, min(first + step, total)) for first in range(0, total, step))
 

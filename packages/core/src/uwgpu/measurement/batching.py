@@ -145,7 +145,9 @@ class Batcher:
     async def _grow(self) -> None:
         while (repeats := self._next_repeats()) > self.repeats:
             self.repeats = repeats
-            await self._run_batch()
+            # These are no samples, and the samples that follow are inspected.
+            timing = await self._time(repeats, sampling=False)
+            self.iteration_seconds = timing.length / repeats
 
     async def _run(self, repeats: int, sampling: bool = False) -> Timing:
         """Times iterations from a clean start, and has their output inspected."""
