@@ -1,5 +1,8 @@
 """µwgpu: verified GPU compute microbenchmarks on WebGPU."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from uwgpu_api_types import Platform, Plot, Result, Run
 
 from .capabilities import PACKED_DOT_PRODUCT, Capabilities
@@ -10,12 +13,10 @@ from .catalog.probes import Finding, Probe, curve
 from .catalog.registry import benchmarks
 from .catalog.selection import select
 from .errors import Mismatch, NoAdapter, Skip, UsageError, UwgpuError
-from .measurement.session import measure
 from .options import Options
 from .quantities import GiB, KiB, MiB, ceil_div, format_value, powers_of_two, round_up
 from .results import Results
 from .running import run
-from .single_kernel import time_kernel
 from .tuning.function import tune
 from .wgsl.preprocessor import preprocess
 from .wgsl.template import SCRAMBLE, Shaders, render
@@ -37,6 +38,22 @@ from .workload.steps import (
 )
 from .workload.textures import Sampler, Texture
 from .workload.workload import Workload
+
+if TYPE_CHECKING:
+    from .measurement.session import measure
+    from .single_kernel import time_kernel
+else:
+    _ON_FIRST_USE = {"measure": ".measurement.session", "time_kernel": ".single_kernel"}
+    """These bring in all that drives a device, which listing or comparing does not need."""
+
+    def __getattr__(name: str) -> object:
+        if name not in _ON_FIRST_USE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(_ON_FIRST_USE[name], __name__), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_ON_FIRST_USE]
+
 
 __all__ = [
     "PACKED_DOT_PRODUCT",
