@@ -161,3 +161,13 @@ def test_what_else_differs_is_listed():
 def test_a_gate_that_means_nothing_is_refused(percent):
     with pytest.raises(UsageError, match="percentage"):
         compare(run(result()), run(result()), fail_over=percent)
+
+
+def test_counting_more_work_for_the_same_point_hides_no_slowdown_from_the_gate():
+    def judged(new):
+        return compare_rounds([(run(result(1, resolved={"n": 1})), run(new))], fail_over=2)
+
+    (failure,) = judged(result(2, amount=2e6, resolved={"n": 1})).failures
+    assert failure.reason == "at least 50.0% slower"
+    assert judged(result(1, amount=2e6, resolved={"n": 1})).counts["same"] == 1
+    assert judged(result(2, amount=2e6, resolved={"n": 2})).counts["same"] == 1

@@ -69,7 +69,7 @@ class Project:
 
     def gate(self, *more, status=0, targets=("kernels/count.py",)):
         # The margin is wide, as the machine may be busy; the planted slowdown is wider still.
-        how = "--fail-over", "80", "--budget", "1", "--quick", "--watchdog", "60"
+        how = "--fail-over", "80", "--budget", "1s", "--quick", "--watchdog", "60"
         where = () if "--dawn" in more else ("--adapter", self.adapter)
         arguments = "gate", "HEAD", *targets, *how, *where, *more
         return uwgpu(*arguments, status=status, cwd=self.folder, env=self.env)
@@ -111,6 +111,7 @@ def test_a_new_kernel_and_a_new_axis_are_checked_without_a_baseline(project):
     assert "Only in NEW" in project.gate("-p", "more=4", targets=both).stdout
     alone = project.gate("-p", "step=9", targets=both[1:], status=1)
     assert "was absent, is now wrong" in alone.stdout
+    assert "HEAD has none of these" in project.gate(targets=both[1:], status=2).stderr
 
 
 def test_mending_a_wrong_baseline_passes_with_a_warning(project):

@@ -24,6 +24,7 @@ _NUMBER = re.compile(
         \s* (?: (?P<prefix>[kmgtp]) (?P<binary>i)? )? (?:b|bytes?)?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_SECONDS_IN = {"ms": 0.001, "": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
 
 
 def parse_number(text: str) -> Fraction:
@@ -54,6 +55,15 @@ def parse_percent(text: str) -> float:
     if not 0 <= percent < 100:
         raise UsageError(f"{text[:80]!r} is not a percentage from 0 to under 100, such as 5")
     return percent
+
+
+def parse_seconds(name: str, given: float | str) -> float:
+    """Reads `90`, `90s`, `5min` or `2h`. `name` is the option that an error is to name."""
+    text = given if isinstance(given, str) else f"{given:f}"
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([a-z]*)", text.strip().lower()[:40])
+    if not match or match[2] not in _SECONDS_IN:
+        raise UsageError(f"{name}: {text[:80]!r} is not a time; write it as 60s, 5min or 2h")
+    return float(match[1]) * _SECONDS_IN[match[2]]
 
 
 def format_value(value: float, unit: str) -> str:

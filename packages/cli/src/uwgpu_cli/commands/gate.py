@@ -13,7 +13,7 @@ from uwgpu import UsageError
 from uwgpu.analysis import Comparison
 from uwgpu.analysis.text import explanation
 from uwgpu.hosts.places import Place, RemoteSeat
-from uwgpu.quantities import parse_percent
+from uwgpu.quantities import parse_percent, parse_seconds
 
 from ..arguments import (
     Browser,
@@ -57,13 +57,13 @@ def gate(
         ),
     ] = "2",
     budget: Annotated[
-        float,
+        str,
         typer.Option(
-            metavar="SECONDS",
-            help="Time for further rounds, for each result that needs them. Default: 5.",
+            metavar="TIME",
+            help="Time for further rounds, for each result that needs them. Default: 5s.",
             show_default=False,
         ),
-    ] = 5,
+    ] = "5s",
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")
     ] = False,
@@ -81,9 +81,7 @@ def gate(
 
     Both are measured now and in turns, at the same problem sizes, each with its own defaults.
     """
-    percent = parse_percent(fail_over)
-    if not budget >= 0:
-        raise UsageError("--budget takes seconds, 0 or more")
+    percent, seconds = parse_percent(fail_over), parse_seconds("--budget", budget)
     place = Place(browser, headed, dawn, isolated=True, timeout=timeout, remote=remote)
     request = Request(targets, read_params(params, workgroups), sweep, read_options(flags), place)
     place.check(request.options)
@@ -100,7 +98,12 @@ def gate(
         git.check_out(root, commit, copy)
         base, new = open_sides(request, Checkout(copy, root), Checkout(root, root), say, cleanup)
         say(f"Measuring {revision} and the working tree in turns.")
-        comparison = measure_in_turns(base, new, request.params, percent, budget, say)
+        comparison = measure_in_turns(base, new, request.params, percent, seconds, say)
+    if not (base.points or comparison.failures):
+        raise UsageError(
+            f"{revision} has none of these benchmarks, so there is no pair to compare. "
+            "Commit a new or renamed file first"
+        )
     _warn_of_what_was_not_judged(comparison)
     print_comparison(comparison, f"{revision} at {commit[:10]}", "the working tree", markdown)
     if comparison.failures:

@@ -1,17 +1,15 @@
 """How much work a search may take."""
 
 import math
-import re
 from dataclasses import dataclass
 
 from uwgpu_api_types import MAX_TRIALS
 
 from ..errors import UsageError
+from ..quantities import parse_seconds
 
 DEFAULT_TRIALS = 100
 DEFAULT_CHECK_SECONDS = 10
-_DURATION = re.compile(r"(\d+\.?\d*|\.\d+) *(ms|s|sec|m|min|h|)")
-_SECONDS_IN = {"ms": 0.001, "": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
 
 
 @dataclass(frozen=True)
@@ -34,15 +32,8 @@ class Effort:
             trials = DEFAULT_TRIALS if budget is None else MAX_TRIALS
         if not (isinstance(trials, int) and 1 <= trials <= MAX_TRIALS):
             raise UsageError(f"trials must be a whole number from 1 to {MAX_TRIALS:,}")
-        seconds = math.inf if budget is None else _seconds("budget", budget)
+        seconds = math.inf if budget is None else parse_seconds("budget", budget)
         if not seconds:
             raise UsageError("budget must be above 0")
         check_budget = DEFAULT_CHECK_SECONDS if check_budget is None else check_budget
-        return cls(trials, seconds, _seconds("check-budget", check_budget))
-
-
-def _seconds(name: str, given: float | str) -> float:
-    text = given if isinstance(given, str) else f"{given:f}"
-    if not (match := _DURATION.fullmatch(text.strip().lower()[:40])):
-        raise UsageError(f"{name}: {text[:80]!r} is not a time; write it as 60s, 5min or 2h")
-    return float(match[1]) * _SECONDS_IN[match[2]]
+        return cls(trials, seconds, parse_seconds("check-budget", check_budget))

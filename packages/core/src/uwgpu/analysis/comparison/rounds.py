@@ -17,7 +17,8 @@ def compare_rounds(
 
     A later round may repeat only some of the points. A point's samples are pooled, and a failure
     in any round counts. Its range is that of the pooled samples, or that of the rounds' own
-    ratios once that is narrower.
+    ratios once that is narrower. A point that counts more work for the same settings is judged
+    by its time.
     """
     base, new = _Side([base for base, _ in rounds]), _Side([new for _, new in rounds])
 
@@ -25,9 +26,20 @@ def compare_rounds(
         before, after = base.best_times(was), new.best_times(now)
         pooled = ratio(was, now)
         by_round = ratio_of_rounds([before[n] / after[n] for n in before if n in after])
-        return by_round if by_round and by_round.width < pooled.width else pooled
+        narrower = by_round if by_round and by_round.width < pooled.width else pooled
+        inflation = _inflation(was, now)
+        return Ratio(*(factor / inflation for factor in narrower))
 
     return compare_by(measure, base.pooled(), new.pooled(), fail_over, key)
+
+
+def _inflation(was: Result, now: Result) -> float:
+    """By how much a rate has risen only because the same point now states a larger `amount`.
+
+    A kernel that takes a second pass, and counts the bytes of both, is no faster for that.
+    """
+    assert was.amount and now.amount
+    return max(now.amount / was.amount, 1) if was.settings == now.settings else 1
 
 
 class _Side:
