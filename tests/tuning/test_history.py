@@ -195,3 +195,9 @@ def test_the_fixture_times_verifies_and_saves_a_run(adapter, git, kernels, tmp_p
         git("rev-parse", "HEAD"),
         {"a": "b"},
     )
+
+
+def test_an_untracked_shader_that_changed_is_not_pooled_with_its_faster_self():
+    edits = (1, "a"), (1, "a"), (2, "b")
+    (series,) = history([at_commit(0, result(s, shaders=[letter * 16])) for s, letter in edits])
+    assert [each.change for each in series.observations] == ["", "50% slower (WGSL changed)"]

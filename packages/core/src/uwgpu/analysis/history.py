@@ -29,7 +29,7 @@ _LEVEL_COMMITS = 9
 
 @dataclass
 class Observation:
-    """A result at one commit. Several runs of one clean commit are pooled."""
+    """A result at one commit. Runs of one clean commit with the same WGSL are pooled."""
 
     run: Run
     result: Result
@@ -76,7 +76,9 @@ def history(runs: Sequence[Run], threshold: float = THRESHOLD) -> list[Series]:
         commit = context.commit if context.commit and not context.dirty else number
         for result in run.results:
             key = _device(run.platform), result.key, result.unit, result.quick, result.unchecked
-            found.setdefault(key, {}).setdefault(commit, []).append((run, result))
+            # A file that git does not track can change while the commit stays clean.
+            version = commit, tuple(result.shaders)
+            found.setdefault(key, {}).setdefault(version, []).append((run, result))
     series = [
         each for commits in found.values() for each in _series(list(commits.values()), devices)
     ]
