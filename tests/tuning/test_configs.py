@@ -147,3 +147,12 @@ def test_bad_requests_are_refused(files, tmp_path):
     assert "holds no search" in cli.refusal("configs", plain, "-o", tmp_path / "t.ts")
     assert ".json, .ts, .rs" in cli.refusal("configs", *files, "-o", tmp_path / "t.js")
     assert "one of the runs" in cli.refusal("configs", *files, "-o", files[0])
+
+
+def test_a_winner_that_a_later_search_found_wrong_is_not_shipped():
+    def without_winner(speeds, n=1024):
+        return search(speeds, n).model_copy(update={"finalists": []})
+
+    first = tuned("A", search({1: 9}), search({1: 9}, n=64))
+    later = tuned("A", without_winner({1: None}), without_winner({1: 8, 2: None}, n=64))
+    assert choices(first, later) == {("A", 64): 1}

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,6 +17,9 @@ from uwgpu.analysis import charts
 from uwgpu.blocking import complete
 from uwgpu.catalog.contest import Contest
 from uwgpu.catalog.selection import Point
+from uwgpu.tuning.finals import hold_finals
+from uwgpu.tuning.runner import Outcome
+from uwgpu_api_types import Trial, Tuning
 
 REFERENCE_CALLS = []
 
@@ -236,3 +240,32 @@ def test_only_a_search_that_cannot_try_everything_needs_the_extra(adapter, kerne
     with pytest.raises(uwgpu.UsageError, match="the `tune` extra"):
         uwgpu.tune(kernels.peaked, trials=7, **settings)
     assert uwgpu.tune(kernels.peaked, budget="1h", **settings).tuning[0].winner.config["tile"] == 2
+
+
+def test_a_configuration_without_a_check_is_never_the_best_so_far(adapter, kernels):
+    def build(device, rank):
+        return kernels.successor(64, rank, **{"check": None} if rank == 2 else {})
+
+    seen = []
+    run = tune(adapter, build, {"rank": Count(1, sweep=[1, 2])}, ["rank"], on_progress=seen.append)
+    assert {each.best.config["rank"] for each in seen if each.best} == {1}
+    assert run.tuning[0].winner.config == {"rank": 1}
+
+
+def test_a_default_that_was_wrong_in_one_round_of_the_finals_cannot_win_the_next():
+    """Ranks 3 to 7 lead, and fail their final. The default fails beside them, and only then."""
+
+    def trial(rank, is_right=True):
+        status, value = ("ok", rank) if is_right else ("wrong", None)
+        return Trial(config={"rank": rank}, status=status, value=value)
+
+    def measure(benchmark, problem, configs, contest, samples):
+        is_right = {"rank": 7} not in configs
+        trials = [trial(config["rank"], is_right) for config in configs]
+        return [Outcome(0, each, SimpleNamespace(status=each.status), "") for each in trials]
+
+    trials = [trial(rank) for rank in range(1, 8)]
+    tuning = Tuning(benchmark="racy", unit="OP/s", problem={}, space=7, trials=trials)
+    runner = SimpleNamespace(measure=measure, options=uwgpu.Options())
+    hold_finals(runner, None, tuning, {"rank": 2}, 1)
+    assert tuning.winner.config == {"rank": 1}

@@ -79,3 +79,7 @@ class Tuning(Model):
         if not trial.value:
             return 0
         return 1 / trial.value if lower_is_better(self.unit) else trial.value
+
+    def merit(self, trial: Trial) -> tuple[bool, float]:
+        """Ranks trials by speed, except that one without a check never beats a verified one."""
+        return trial.status == "ok", self.speed(trial)

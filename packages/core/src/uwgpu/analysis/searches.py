@@ -34,7 +34,7 @@ def search_summary(run: Run, tuning: Tuning) -> list[tuple[str, str]]:
         lines.append(("winner", describe_trial(run, tuning, winner)))
         lines += [("", note) for note in _notes_on(run, tuning, winner) if note]
     elif rated := [trial for trial in tuning.trials if trial.value]:
-        best = describe_trial(run, tuning, max(rated, key=tuning.speed))
+        best = describe_trial(run, tuning, max(rated, key=tuning.merit))
         lines.append(("no winner", f"the best trial, which no final has confirmed: {best}"))
     else:
         cause = "every trial failed" if tuning.trials else "no valid configuration was found"

@@ -41,9 +41,10 @@ def configs(runs: Sequence[Run]) -> Configs:
         for tuning in run.tuning:
             key: Hashable = tuning.benchmark, _key(tuning.problem)
             searches, names[key] = problems.setdefault(key, {}), describe_problem(run, tuning)
-            if device in searches and _winner(tuning):
+            if device not in searches:
+                searches[device] = tuning
+            elif _supersedes(tuning, searches[device]):
                 table.notes.append(f"{names[key]} was tuned twice on {device}; the later counts.")
-            if device not in searches or _winner(tuning):
                 searches[device] = tuning
     for key, searches in problems.items():
         for device, tuning in searches.items():
@@ -78,6 +79,14 @@ def _key(settings: Mapping[str, Value]) -> Hashable:
 
 def _winner(tuning: Tuning) -> Trial | None:
     return tuning.winner if tuning.winner and tuning.winner.status == "ok" else None
+
+
+def _supersedes(later: Tuning, earlier: Tuning) -> bool:
+    """A search without a winner counts only if it has found the earlier winner broken."""
+    if _winner(later):
+        return True
+    broken = [t.config for t in _measurements(later) if t.status in ("wrong", "error")]
+    return earlier.winner is not None and earlier.winner.config in broken
 
 
 def _entry(tuning: Tuning, trial: Trial, device: str, platform: Platform) -> Entry:

@@ -28,36 +28,30 @@ def hold_finals(
 ) -> list[Outcome]:
     """Fills in a search's `finalists` and `default`. Returns all outcomes, the winner first."""
     rated = [trial for trial in tuning.trials if trial.value]
-    rated.sort(key=lambda trial: _merit(tuning, trial), reverse=True)
+    rated.sort(key=tuning.merit, reverse=True)
     failed: list[Outcome] = []
-    for start in range(0, len(rated), FINALISTS):
-        entrants = [trial.config for trial in rated[start : start + FINALISTS]]
+    eligible = [trial.config for trial in rated]
+    # The default may win only if it is among these: it was searched, and has never failed.
+    standing = eligible
+    while entrants := standing[:FINALISTS]:
         # The likeliest winner goes last, when most of a shared reference has been worked out.
         configs = [default] * (default not in entrants) + [*reversed(entrants)]
         contest = Contest(stage="final", check_seconds=check_seconds / len(configs))
         samples = _QUICK_SAMPLES if runner.options.quick else _SAMPLES
         outcomes = list(runner.measure(benchmark, tuning.problem, configs, contest, samples))
-        outcomes.sort(key=lambda outcome: _merit(tuning, outcome.trial), reverse=True)
+        outcomes.sort(key=lambda outcome: tuning.merit(outcome.trial), reverse=True)
         if any(outcome.trial.value and outcome.trial.config in entrants for outcome in outcomes):
             break
-        failed += [outcome for outcome in outcomes if outcome.trial.config in entrants]
+        fallen = [o for o in outcomes if not o.trial.value and o.trial.config in standing]
+        standing = [c for c in standing if all(c != o.trial.config for o in fallen)]
+        failed += fallen
     else:
         tuning.finalists = [_finalist(outcome.trial, "failed") for outcome in failed]
         return failed
     tuning.default = next(each.trial for each in outcomes if each.trial.config == default)
-    # The default may win only if it is among the values that were searched, and has not failed.
-    eligible = [trial.config for trial in rated]
-    failed_before = [outcome.trial.config for outcome in failed]
-    racing = [
-        o for o in outcomes if o.trial.config in eligible and o.trial.config not in failed_before
-    ]
+    racing = [outcome for outcome in outcomes if outcome.trial.config in standing]
     tuning.finalists = _placed([*racing, *failed])
     return [*racing, *failed, *(o for o in outcomes if o.trial.config not in eligible)]
-
-
-def _merit(tuning: Tuning, trial: Trial) -> tuple[bool, float]:
-    """A configuration without a check never beats one that has passed its check."""
-    return trial.status == "ok", tuning.speed(trial)
 
 
 def _placed(outcomes: Sequence[Outcome]) -> list[Finalist]:

@@ -212,4 +212,4 @@ class ProblemSearch:
         else:
             return
         self._speeds[config] = tuning.speed(trial)
-        self.best = max((t for t in contenders if t.value), key=tuning.speed, default=None)
+        self.best = max((t for t in contenders if t.value), key=tuning.merit, default=None)

@@ -30,7 +30,7 @@ def search_sketch(run: Run, tuning: Tuning, run_label: str) -> Sketch | None:
     sketch = Sketch(title, Quantity("trial"), quantity("value", tuning.unit, ()), stepped=True)
     best, stride = rated[0][1], 1 + len(rated) // _MOST_TRIAL_DOTS
     for number, trial in rated:
-        best = max(best, trial, key=tuning.speed)
+        best = max(best, trial, key=tuning.merit)
         if best is trial or number % stride == 0:
             dot = Dot(number, trial.value or 0, "trial", describe_trial(run, tuning, trial))
             sketch.dots.append(dot)
