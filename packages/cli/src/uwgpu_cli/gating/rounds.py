@@ -77,7 +77,7 @@ class _Turns:
     def __init__(self, side: Side, points: Sequence[Point]) -> None:
         self._side = side
         self._points: dict[Hashable, Point] = {
-            identity(point): dataclasses.replace(point, samples=_SAMPLES_A_ROUND)
+            identity(point): dataclasses.replace(point, samples=_SAMPLES_A_ROUND, value_only=True)
             for point in points
         }
 

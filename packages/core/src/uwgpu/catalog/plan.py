@@ -21,6 +21,7 @@ class PlannedPoint(Model):
     pinned: dict[str, Value] = {}
     samples: int | None = None
     contest: Contest | None = None
+    value_only: bool = False
 
 
 class Plan(Model):
@@ -46,6 +47,7 @@ class Plan(Model):
                 pinned=dict(point.pinned),
                 samples=point.samples,
                 contest=point.contest,
+                value_only=point.value_only,
             )
             for point in points
         ]
@@ -63,10 +65,12 @@ class PlanLoader:
             self._known.update(enumerate(plan.parcel.unpack()))
         for file in plan.files:
             registry.load_file(file)
-        return [
-            Point(self._find(p.benchmark), p.params, p.sweep, p.pinned, p.samples, p.contest)
-            for p in plan.points
-        ]
+        return list(map(self._point, plan.points))
+
+    def _point(self, planned: PlannedPoint) -> Point:
+        fields = dict(planned)
+        fields["benchmark"] = self._find(planned.benchmark)
+        return Point(**fields)
 
     def _find(self, key: str | int) -> Benchmark:
         if key not in self._known:

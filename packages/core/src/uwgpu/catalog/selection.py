@@ -38,6 +38,8 @@ class Point:
     samples: int | None = None
     """Exactly this many are taken, unless the options fix a number."""
     contest: Contest | None = None
+    value_only: bool = False
+    """Whether to spare the cold figure, unless that is the value."""
 
     def __post_init__(self) -> None:
         # Found now, a bad declaration costs nothing. Found at the end, it would cost the run.
