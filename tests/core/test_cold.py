@@ -8,6 +8,8 @@ import uwgpu
 from support.device import measure
 from support.scripted import Device, busywork
 from uwgpu import Expect, Input, MiB, Output, Random, Workload
+from uwgpu.execution.linking import Program
+from uwgpu.measurement.cold import may_be_cached
 
 
 class Cached(Device):
@@ -112,3 +114,12 @@ def test_timestamps_that_make_cold_far_faster_than_warm_are_not_believed():
     assert result.warm_value == pytest.approx(1 / 2e-6, 0.01)
     assert result.cold_value == pytest.approx(0.25 / 2e-6, 0.15)
     assert "timestamps contradict" in result.message
+
+
+def test_only_the_ranges_in_use_count_towards_what_a_cache_must_hold():
+    arena, platform = Input(Random("u32", 2**28)), Cached().platform
+    ranges = arena.range(0, 2 * MiB), arena.range(MiB, 2 * MiB), arena.range(64 * MiB, MiB)
+    target = Output("u32", MiB)
+    program = Program(Workload([uwgpu.Copy(part, target) for part in ranges], 1))
+    assert program.working_set == 8 * MiB
+    assert may_be_cached(program, platform)

@@ -71,3 +71,15 @@ def test_infinities_must_be_equal_and_nan_never_is(actual, expected, good):
 def test_a_given_tolerance_is_all_that_is_allowed():
     assert passes([1.05, 1.2], [1, 1], Tolerance(0, 0.1)).tolist() == [True, False]
     assert passes([1, 1.0000002], [1, 1], Tolerance(0, None)).tolist() == [True, False]
+
+
+def test_the_reference_as_its_type_holds_it_passes():
+    assert passes([0.1, 0, 0], [0.1, 1e-60, 1e-39], Tolerance(0, None)).all()
+    assert not passes([0], [1e-37])[0]
+    halves = DEFAULT.passes(np.zeros(2, np.float16), np.array([1e-9, 1e-5]), np.array([1e-9]))
+    assert halves.tolist() == [True, False]
+
+
+def test_a_real_output_does_not_pass_for_a_complex_reference():
+    expected = np.array([1 + 2j, 1 + 1e-12j])
+    assert DEFAULT.passes(np.ones(2, np.float32), expected, expected).tolist() == [False, True]

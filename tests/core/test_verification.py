@@ -1,5 +1,7 @@
 """What is compared, what a wrong kernel is told, and faults that come and go. Real adapters."""
 
+import dataclasses
+import time
 import tracemalloc
 from functools import partial
 
@@ -38,7 +40,7 @@ def test_a_result_says_how_much_was_compared(adapter):
     small, large = (measure(adapter, copying(n=n)).checked for n in (2**18 + 3, LARGE))
     assert (small.elements, small.of, small.failed) == (2**18 + 3, 2**18 + 3, 0)
     assert (large.elements, large.of) == (16384, LARGE)
-    assert small.iterations >= 5  # The first iteration, each of three samples, and more.
+    assert small.iterations >= 4  # The first iteration, and each of three samples.
 
 
 def test_an_output_without_a_check_counts_as_not_compared(adapter):
@@ -75,8 +77,22 @@ def test_a_costly_reference_is_asked_only_for_its_sample_and_the_suspects(adapte
 def test_a_reference_that_works_everything_out_at_once_is_still_compared_whole(adapter):
     workload = copying(n=2**20)
     x, y = workload.steps.bindings
-    check = Expect(y, lambda initial, i: np.sort(initial(x))[np.argsort(initial(x)).argsort()][i])
-    assert measure(adapter, Workload(workload.steps, 1, check)).checked.elements == 2**20
+
+    def reference(initial, i):
+        time.sleep(0.05)  # For any number of indices. At the sample's rate, all would take 3 s.
+        return initial(x, i)
+
+    result = measure(adapter, Workload(workload.steps, 1, Expect(y, reference)))
+    assert result.checked.elements == 2**20
+
+
+def test_time_kernel_makes_an_output_of_the_expected_records(adapter):
+    wgsl = kernel("y[i] = Body(vec3f(1), 1);", declared="Body") + "struct Body {at: vec3f, m: f32}"
+    expected = {"y": np.ones(5, [("at", "f4", 3), ("m", "f4")])}
+    result = uwgpu.time_kernel(
+        wgsl, {}, 1, expected=expected, entry="main", adapter=adapter, quick=True
+    )
+    assert result.checked.elements == 5
 
 
 def test_host_state_that_was_left_unchanged_is_found(adapter):
@@ -136,6 +152,75 @@ def test_a_changed_input_is_named_even_if_the_next_iteration_undoes_it(adapter, 
     assert "State" in result.message
 
 
+def test_a_check_of_an_input_proves_nothing_even_if_the_shader_may_write_it(adapter):
+    step = copying().steps
+    result = measure(adapter, Workload(step, 1, Check(lambda *_: True, step.bindings[0])))
+    assert (result.status, result.message[:24]) == ("error", "the check proves nothing")
+
+
+def test_a_downloaded_input_does_not_count_as_changed(adapter):
+    right = copying()
+    steps = [right.steps, *map(uwgpu.Download, right.steps.bindings)]
+    assert measure(adapter, Workload(steps, 1, right.check)).status == "ok"
+
+
+def test_the_timed_steps_cannot_leave_their_work_to_before(adapter):
+    right = copying()
+
+    def status(step):
+        return measure(adapter, Workload(step, 1, right.check, before=[right.steps])).status
+
+    assert status(right.steps) == "ok"
+    assert status(dataclasses.replace(right.steps, grid=1)) == "wrong"
+    assert status(copying().steps) == "error"
+
+
+def test_a_check_that_works_in_place_changes_neither_the_data_nor_the_places(adapter):
+    data = np.arange(1000, 0, -1, dtype=np.uint32)
+
+    def sorts(initial, _):
+        initial(data).sort()
+
+    def halves(_, i):
+        i //= 2
+        return 0
+
+    y = Output("u32", 1000)
+    step = Dispatch(kernel("y[i] = x[i] * u32(i >= 500u);"), [data, y], 4, entry="main")
+    checks = [Check(sorts, y), Expect(y, halves, at=np.arange(1000))]
+    assert measure(adapter, Workload(step, 1, checks)).message.startswith("index 500: ")
+    assert data[0] == 1000
+
+
+def test_suspects_are_looked_for_among_the_places_of_at(adapter):
+    sample = partial(uwgpu.spread, 40_000, 2, 2)
+    workload = copying("if i < 40000u && i / 256u != 77u { y[i] = x[i]; }", 50_000)
+    check = dataclasses.replace(workload.check, at=range(40_000), sample=sample)
+    assert measure(adapter, Workload(workload.steps, 1, check)).reason == "unwritten"
+
+
+def test_indices_for_each_axis_are_not_taken_for_flat_ones(adapter):
+    result = measure(adapter, copying(at=np.triu_indices(10)))
+    assert (result.status, result.message[:23]) == ("error", "`at` takes flat indices")
+
+
+@pytest.mark.parametrize(("grid", "status"), [(4, "ok"), (3, "wrong")])
+def test_an_update_that_is_smaller_than_the_tolerance_must_still_be_made(adapter, grid, status):
+    x, y = Input(Random("f32", 1000)), State(Random("f32", 1000))
+    step = Dispatch(kernel("y[i] -= 1e-6 * x[i];", "f32"), [x, y], grid, entry="main")
+    check = Expect(y, lambda initial, i: initial(y, i) - 1e-6 * initial(x, i))
+    assert measure(adapter, Workload(step, 1, check, cold=False)).status == status
+
+
+def test_batches_are_judged_beside_state_that_never_changes(adapter):
+    """A bare array that the shader may write is State. This kernel fails only within a batch."""
+    x, y, calls = np.arange(64, dtype=np.uint32), Output("u32", 64), Scratch("u32", 1)
+    shader = kernel("y[i] = x[i] + u32(calls > 1u);")
+    steps = [Dispatch(shader, [x, y, calls], 1, entry=entry) for entry in ("main", "count")]
+    result = measure(adapter, Workload(steps, 1, Expect(y, x)), sample_ms=50)
+    assert "iterations in a row" in result.message
+
+
 def test_a_check_of_what_no_step_writes_is_an_error(adapter):
     source = Input(Random("u32", 8))
     check = Expect(source, lambda initial, i: initial(source, i))
@@ -171,6 +256,8 @@ def glitching(monkeypatch, statement, n=1000, state=None):
 @pytest.mark.parametrize("n", [1000, LARGE])
 @pytest.mark.parametrize("call", [0, 3])
 def test_one_wrong_value_in_one_sample_is_seen(adapter, monkeypatch, n, call):
+    # On a busy machine an iteration can seem to take no time, and a batch would then repair it.
+    monkeypatch.setattr("uwgpu.measurement.batching._MAX_COMMANDS", 1)
     statement = f"y[i] = x[i] + u32(calls == {call}u && i == {n * 5 // 7}u);"
     result = measure(adapter, glitching(monkeypatch, statement, n), **SINGLE, samples=6)
     assert (result.status, result.reason) == ("wrong", "intermittent")

@@ -86,6 +86,8 @@ def _output_for(variable: Variable, expected: Array) -> Output | Texture:
     assert isinstance(type, Layout)
     if not expected.ndim and type.runtime_sized:
         raise UsageError(f"one value does not tell how long {variable.name} is: bind it")
+    if expected.dtype.names:
+        return Output(expected.dtype, expected.shape or 1)
     if not expected.ndim:
         return Output(type.dtype or expected.dtype, scalar_count(type) if type.dtype else 1)
     return Output(type.dtype or expected.dtype, expected.shape)

@@ -11,6 +11,7 @@ from ..errors import Mismatch, WorkloadError
 from ..workload.checks import Expect, spread
 from ..workload.generated import Array
 from ..workload.resources import Part
+from ..workload.tolerance import skipped_updates
 from . import inspection
 from .contents import Contents
 from .loaded import LoadedProgram
@@ -68,7 +69,7 @@ class Comparison:
         of the tiles that have changed since the output last passed.
         """
         parts = list(self._parts)
-        if not self._whole and self._check.at is None:
+        if not self._whole:
             parts += map(self._evaluate, await self._doubtful(loaded, changed_tiles))
         async for _ in self._compare(loaded, parts):
             pass
@@ -89,13 +90,16 @@ class Comparison:
         places = [np.zeros(0, np.int64)]
         if self.resource in loaded.program.written:
             most = min(self._first_size, _MOST_SUSPECTS)
-            places.append(await inspection.suspects(loaded, self.target, most))
+            span = self.target.places[self._places[0] : self._places[-1] + 1]
+            places.append(
+                await inspection.suspects(loaded, self.target._replace(places=span), most)
+            )
         # Where a racy sum changes most tiles, a few of them would say no more than the sample.
         if 2 * len(changed_tiles) <= inspection.tile_count(self.resource) or self.is_exact:
             tiles = changed_tiles[:_MOST_TILES].tolist()
             places += [as_array(inspection.elements_of_tile(self.resource, t)) for t in tiles]
         index = np.concatenate(places) - self._start
-        index = index[(index >= 0) & (index < self._count)]
+        index = index[_among(index, self._places)]
         if not index.size:
             return []
         new = np.setdiff1d(index, as_array(self._parts[0].index))
@@ -109,6 +113,8 @@ class Comparison:
         for part in parts:
             actual = await loaded.read(self.resource, _moved(part.index, self._start))
             good = self._check.tolerance.passes(actual, part.expected, self._survey)
+            if self._may_excuse_a_skipped_update:
+                good &= ~skipped_updates(actual, part.expected, self._before(part.index))
             compared += good.size
             wrong += good.size - int(np.count_nonzero(good))
             if wrong and not first:
@@ -120,6 +126,15 @@ class Comparison:
             raise Mismatch(
                 f"{first}; {wrong:,} of {compared:,} checked values differ", first.reason
             )
+
+    @property
+    def _may_excuse_a_skipped_update(self) -> bool:
+        by_default = self._check.rtol is None and self._check.atol is None
+        is_float_state = self.resource.role == "state" and self.resource.dtype.kind == "f"
+        return by_default and is_float_state and self.resource.data is not None
+
+    def _before(self, index: Index) -> Array:
+        return self._initial(self._check.target, as_array(index))
 
     def _mismatch(
         self, flat: int, expected: np.generic, actual: np.generic, loaded: LoadedProgram
@@ -140,7 +155,7 @@ class Comparison:
         check, places, seed = self._check, self._places, self._initial.seed
         if check.sample:
             index = _checked_indices(check.sample(seed), self._count, "sample")
-            if check.at is not None and not _holds(places, index):
+            if check.at is not None and not _among(index, places).all():
                 raise WorkloadError("`sample` must give indices that are among those of `at`")
             return index
         if len(places) <= _ALWAYS_WHOLE:
@@ -189,7 +204,8 @@ class Comparison:
             return _Portion(index, pick(self._array, index), 0)
         assert callable(self._check.expected)
         start = time.perf_counter()
-        expected = self._flat(self._check.expected(self._initial, as_array(index)), len(index))
+        asked = as_array(index) if isinstance(index, range) else index.copy()  # It may change them.
+        expected = self._flat(self._check.expected(self._initial, asked), len(index))
         return _Portion(index, expected, time.perf_counter() - start)
 
     def _flat(self, given: object, size: int | None = None) -> Array:
@@ -219,6 +235,10 @@ def _places(check: Expect, count: int) -> Index:
 
 
 def _checked_indices(given: object, count: int, name: str) -> Array:
+    if isinstance(given, tuple) and len(given) > 1 and np.ndim(given[0]):
+        raise WorkloadError(
+            f"`{name}` takes flat indices, not an array for each axis: use np.ravel_multi_index"
+        )
     index = np.ravel(np.asarray(given))
     if not np.all(index[1:] > index[:-1]):  # Most are in order already, and `unique` is slow.
         index = np.unique(index)
@@ -227,7 +247,9 @@ def _checked_indices(given: object, count: int, name: str) -> Array:
     return index.astype(np.int64)
 
 
-def _holds(places: Index, index: Array) -> bool:
+def _among(index: Array, places: Index) -> Array:
+    """For each index, whether it is one of the places."""
     if isinstance(places, range):
-        return all(place in places for place in index.tolist())
-    return bool(np.isin(index, places).all())
+        within = (index >= places.start) & (index < places.stop)
+        return np.asarray(within & ((index - places.start) % places.step == 0))
+    return np.asarray(places[np.searchsorted(places[:-1], index)] == index)

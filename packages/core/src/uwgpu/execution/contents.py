@@ -36,4 +36,7 @@ class Contents:
             values = data.ravel()[places.start : places.stop].reshape(shape)
         else:
             values = data.ravel()[index]
-        return values.astype(np.float64) if values.dtype.kind == "f" else values
+        if values.dtype.kind == "f":
+            return values.astype(np.float64)
+        # A check may sort or sum in place, which must not reach the data that State comes from.
+        return values if isinstance(data, Generated) else values.copy()

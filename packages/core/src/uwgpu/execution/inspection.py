@@ -31,13 +31,20 @@ _UPLOADED = "return uploaded[i - given.first];"
 
 
 async def digests(loaded: LoadedProgram, resources: Sequence[Resource]) -> dict[Resource, Array]:
-    """For each resource, a digest of each of its tiles. Padding does not count."""
-    transfers = loaded.transfers
-    on_host = [resource for resource in resources if resource in transfers.downloaded]
-    found = {r: _digest_on_host(r, await transfers.received(r)) for r in on_host}
-    if on_device := [resource for resource in resources if resource not in found]:
-        found.update(zip(on_device, await _Inspection(loaded, False).run(on_device), strict=True))
-    return found
+    """For each resource on the device, a digest of each of its tiles. Padding does not count."""
+    distinct = list(dict.fromkeys(resources))
+    found = await _Inspection(loaded, False).run(distinct) if distinct else []
+    return dict(zip(distinct, found, strict=True))
+
+
+async def digest_of_download(loaded: LoadedProgram, resource: Resource) -> Array:
+    """A digest of each tile of the host's copy. It cannot be compared with the device's."""
+    size = _data_bytes(resource)
+    data = await loaded.transfers.received(resource)
+    words = as_bytes(data[:size], round_up(size, 4)).view(np.uint32)
+    if resource.dtype.names:
+        words = words & np.resize(_field_masks(resource.dtype), words.size)
+    return np.add.reduceat(words, np.arange(0, words.size, TILE_WORDS), dtype=np.uint32)
 
 
 async def suspects(loaded: LoadedProgram, part: Part, most: int) -> Array:
@@ -66,14 +73,6 @@ def elements_of_tile(resource: Resource, tile: int) -> range:
     size = resource.dtype.itemsize
     end = ceil_div((tile + 1) * TILE_WORDS * 4, size)
     return range(tile * TILE_WORDS * 4 // size, min(end, resource.count))
-
-
-def _digest_on_host(resource: Resource, data: Array) -> Array:
-    size = _data_bytes(resource)
-    words = as_bytes(data[:size], round_up(size, 4)).view(np.uint32)
-    if resource.dtype.names:
-        words = words & np.resize(_field_masks(resource.dtype), words.size)
-    return np.add.reduceat(words, np.arange(0, words.size, TILE_WORDS), dtype=np.uint32)
 
 
 def _salt(loaded: LoadedProgram) -> int:

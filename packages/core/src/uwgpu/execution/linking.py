@@ -37,6 +37,8 @@ from .textures import TextureUse
 
 _GRID_BYTES = 12
 """An indirect dispatch reads three u32."""
+_PARAMETER_BYTES = 1024
+"""A resource up to this size is taken for a block of parameters."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,8 @@ class Program:
         self.textures: dict[Texture, TextureUse] = {}
         """Every texture. Each of its mip levels is among the resources."""
         self._buffers = Buffers()
+        self._ranges: dict[Buffer, set[BufferRange]] = {}
+        """The parts of each buffer that are bound, copied or cleared."""
         self.resolved = as_values(workload.resolved)
         if not self.steps or not 1e-9 <= workload.amount <= 1e24:
             raise WorkloadError("a workload needs a step, and an amount from 1e-9 to 1e24")
@@ -81,8 +85,15 @@ class Program:
         dispatches = [s.dispatch if isinstance(s, Compile) else s for s in self.distinct_steps]
         self._declared = {d: self._declare(d) for d in dispatches if isinstance(d, Dispatch)}
         self._buffers.check_types()
-        for step in self.distinct_steps:
+        for step in dict.fromkeys(self.steps):
             self._add(step)
+        self.written_by_steps, self.written = self.written, set()
+        """The resources that a timed step may write."""
+        for step in workload.before:
+            self._add(step)
+        self.written_ahead = set(self.written)
+        """The resources that `before` may write."""
+        self.written |= self.written_by_steps
         self._check_mips_have_contents()
         for check in self.checks:
             if not isinstance(check, Expect | Check):
@@ -121,7 +132,19 @@ class Program:
             self.resource(s.source) for s in self.distinct_steps if isinstance(s, Download | Stage)
         ]
         staged += [self.resource(s.target) for s in self.distinct_steps if isinstance(s, Upload)]
-        return sum(r.nbytes for r in [*self.usage, *staged] if r.nbytes > 1024)
+        return sum(r.nbytes for r in [*self.usage, *staged] if r.nbytes > _PARAMETER_BYTES)
+
+    @property
+    def working_set(self) -> int:
+        """The footprint, less the parts of buffers that lie outside every range in use."""
+        unused = 0
+        for buffer, ranges in self._ranges.items():
+            end = 0
+            for part in sorted(ranges, key=lambda part: part.offset):
+                unused += max(part.offset - end, 0)
+                end = max(end, part.offset + part.size)
+            unused += buffer.nbytes - end
+        return self.footprint - unused
 
     @property
     def needs_host_memory(self) -> bool:
@@ -152,6 +175,7 @@ class Program:
             case Clear(BufferRange() as part):
                 self._note_write(self._transferred(part))
             case Clear(buffer):
+                self._note_range(self.bytes_of(buffer))
                 self._note_write(self._use(self._buffers.get(buffer)))
             case Upload(buffer):
                 self._note_write(self._transferred(buffer), by_device=step.by != "queue")
@@ -167,12 +191,17 @@ class Program:
         if by_device:
             self.written_by_device.add(resource)
 
+    def _note_range(self, part: BufferRange) -> None:
+        if part.buffer.nbytes > _PARAMETER_BYTES:
+            self._ranges.setdefault(part.buffer, set()).add(part)
+
     def _use(self, buffer: Buffer, usage: Usage = BASE_USAGE) -> Buffer:
         self.usage[buffer] = self.usage.get(buffer, BASE_USAGE) | usage
         return buffer
 
     def _transferred(self, value: Any) -> Buffer:
         """A buffer of a Copy, an Upload or a Download, which move bytes as they lie."""
+        part = self.bytes_of(value)
         if isinstance(value, BufferRange):
             value = value.buffer
         if self._buffers.is_padded(value):
@@ -180,6 +209,7 @@ class Program:
                 "a buffer that is copied, uploaded or downloaded must be given with its padding, "
                 "such as the shape (N, 4) for array<vec3f>"
             )
+        self._note_range(part)
         return self._use(self._buffers.get(value))
 
     def _declare(self, dispatch: Dispatch) -> dict[str, Any]:
@@ -231,6 +261,7 @@ class Program:
             elif self._buffers.is_padded(value.buffer):
                 raise WorkloadError(f"{variable.name} is a range, so give its buffer with padding")
             binding = bind_buffer(variable, value)
+            self._note_range(value)
             self._use(value.buffer, Usage.UNIFORM if variable.space == "uniform" else Usage.STORAGE)
         for resource in binding.resources:
             self.names.setdefault(resource, variable.name)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import random
+from collections.abc import Iterable
 from functools import partial
 
 from ..backends.protocol import BoundRange, Handle
@@ -85,7 +86,7 @@ class LoadedProgram:
             self.commands = [self._encoded[step] for step in self.program.steps]
         salted = partial(self._launch, salted=True)
         self._playback = Playback(gpu, self.program, self._encoded, self.transfers, salted)
-        await self._fill("input")
+        await self._fill_all("input")
 
     def _is_for_the_host_alone(self, resource: Resource) -> bool:
         """Whether only uploads write a buffer, so that its poison must come from the host too.
@@ -108,16 +109,16 @@ class LoadedProgram:
         """Queues a clean start: poisons outputs, restores state and zeroes scratch."""
         self.transfers.poison(self.poison)
         if keep_scratch:
-            await self._fill("output", "state")
+            await self._fill_all("output", "state")
         else:
-            await self._fill("output", "state", "scratch")
+            await self._fill_all("output", "state", "scratch")
         if before := self.program.workload.before:
             self.gpu.submit([self._encoded[step] for step in before])
 
     async def reseed(self, seed: int) -> None:
         """Gives generated inputs, and from the next `prepare` generated state, other contents."""
         self.contents = Contents(self.program, seed)
-        await self._fill("input")
+        await self._fill_all("input")
 
     async def play(self, repeats: int) -> None:
         """Records and runs iterations step by step, and waits for the last."""
@@ -171,11 +172,13 @@ class LoadedProgram:
             error.args = (in_authors_lines(str(error), dispatch.wgsl),)
             raise
 
-    async def _fill(self, *roles: str) -> None:
+    async def _fill_all(self, *roles: str) -> None:
+        await self.fill([resource for resource in self.program.usage if resource.role in roles])
+
+    async def fill(self, resources: Iterable[Resource]) -> None:
+        """Queues the writing of what these resources hold at a clean start."""
         launches = []
-        for resource in self.program.usage:
-            if resource.role not in roles:
-                continue
+        for resource in resources:
             key = self.contents.key(resource)
             if isinstance(resource, MipLevel):
                 use = self.program.textures[resource.texture]

@@ -39,12 +39,16 @@ class Verifier:
         self._exposed_inputs = [
             r for r in program.usage if r.role == "input" and r in program.written
         ]
+        self._states = [resource for resource in program.usage if resource.role == "state"]
+        self._still_state: dict[Resource, Array] = {}
+        """The digests of all State, for as long as no iteration has changed any. An input array
+        that the shader declares `read_write` is such State."""
         self._comparisons: dict[Expect, Comparison] = {}
         self._input_digests: dict[Resource, Array] = {}
         self._passed: dict[Resource, Array] = {}
         """The digests of the last output that passed."""
         self._batches: dict[int, dict[Resource, Array]] = {}
-        """For each number of repeats, the digests of the State that a batch has left."""
+        """For each number of repeats, the digests that a batch on State has left."""
         self._repeatable = True
         """Whether all outputs that passed were the same, bit for bit."""
         poisoned = program.has("output") or program.host_paced
@@ -70,11 +74,16 @@ class Verifier:
 
     async def start(self) -> None:
         """Notes what the inputs hold, before anything can change them."""
-        produced = self._program.written.union(self._loaded.transfers.downloaded)
+        loaded = self._loaded
+        produced = {r for r in self._program.written_by_steps if r.role != "input"}
+        produced.update(loaded.transfers.downloaded)
         if self._targets and produced.isdisjoint(self._targets):
             names = ", ".join(map(self._name, self._targets))
-            raise WorkloadError(f"the check proves nothing: no step writes {names}")
-        self._input_digests = await inspection.digests(self._loaded, self._exposed_inputs)
+            raise WorkloadError(f"the check proves nothing: no timed step writes {names}")
+        self._input_digests = await inspection.digests(loaded, self._exposed_inputs)
+        if self._targets and set(self._states).isdisjoint(self._targets):
+            await loaded.fill(self._states)
+            self._still_state = await inspection.digests(loaded, self._states)
 
     async def inspect(self, loaded: LoadedProgram, repeats: int) -> None:
         """Judges what `repeats` iterations from a clean start left in any copy of the program.
@@ -129,18 +138,24 @@ class Verifier:
             loaded.poison = poison
             await self._iterate(loaded)
             await self.inspect(loaded, 1)
-        if not self._program.has("state", "scratch"):
-            return
-        await loaded.reseed(loaded.contents.seed + 1)
-        self._comparisons, self._passed = {}, {}
-        await self.start()
-        await loaded.prepare(keep_scratch=True)
-        await loaded.play(1)
+        written_twice = self._program.written_ahead & self._program.written_by_steps
+        if outputs := [r for r in self._targets if r.role == "output" and r in written_twice]:
+            await loaded.prepare()
+            await loaded.fill(outputs)
+            await self._play_and_judge("when its Output does not hold what `before` wrote")
+        if self._program.has("state", "scratch"):
+            await loaded.reseed(loaded.contents.seed + 1)
+            self._comparisons, self._passed = {}, {}
+            await self.start()
+            await loaded.prepare(keep_scratch=True)
+            await self._play_and_judge("with new inputs, and Scratch as the last iteration left it")
+
+    async def _play_and_judge(self, circumstance: str) -> None:
+        await self._loaded.play(1)
         try:
-            await self.judge(loaded, 1)
+            await self.judge(self._loaded, 1)
         except Mismatch as mismatch:
-            when = "with new inputs, and Scratch as the last iteration left it"
-            raise Mismatch(f"{mismatch}, {when}", mismatch.reason) from None
+            raise Mismatch(f"{mismatch}, {circumstance}", mismatch.reason) from None
 
     async def _iterate(self, loaded: LoadedProgram) -> None:
         await loaded.prepare()
@@ -148,7 +163,9 @@ class Verifier:
 
     async def judge(self, loaded: LoadedProgram, repeats: int) -> None:
         """Judges as `inspect` does, but runs nothing to find the cause of a mismatch."""
-        watched = list(dict.fromkeys([*self._exposed_inputs, *self._targets]))
+        downloaded = [r for r in self._targets if r in loaded.transfers.downloaded]
+        on_device = [r for r in self._targets if r not in downloaded]
+        watched = [*self._exposed_inputs, *self._still_state, *on_device]
         digests = await inspection.digests(loaded, watched)
         for resource, original in self._input_digests.items():
             if not np.array_equal(digests[resource], original):
@@ -159,10 +176,17 @@ class Verifier:
                 )
         if not self._program.checks:
             return
-        if repeats > 1 and self._program.has("state"):
+        if not all(np.array_equal(digests[r], still) for r, still in self._still_state.items()):
+            self._still_state = {}
+        digests |= {r: await inspection.digest_of_download(loaded, r) for r in downloaded}
+        if self._has_no_reference(repeats):
             await self._judge_batch_on_state(loaded, repeats, digests)
         else:
             await self._judge_output(loaded, digests)
+
+    def _has_no_reference(self, repeats: int) -> bool:
+        """Whether the last of these iterations began from other State than the checks assume."""
+        return repeats > 1 and bool(self._states) and not self._still_state
 
     async def _judge_output(self, loaded: LoadedProgram, digests: dict[Resource, Array]) -> None:
         self._iterations += 1
@@ -197,6 +221,8 @@ class Verifier:
     async def _call(self, check: Check, loaded: LoadedProgram) -> None:
         parts = [self._program.part(target) for target in check.targets]
         arrays = [(await loaded.read(p.resource, p.places)).reshape(p.shape) for p in parts]
+        if loaded.transfers.downloaded:  # The function may change its arrays, which others read.
+            arrays = [array.copy() for array in arrays]
         for part in parts:
             self._count(part, len(part.places))
         self.observed.update(check.judge(loaded.contents, arrays))
@@ -205,14 +231,13 @@ class Verifier:
         self, loaded: LoadedProgram, repeats: int, digests: dict[Resource, Array]
     ) -> None:
         """State has no reference after several iterations, but equal batches should agree."""
-        states = [resource for resource in self._program.usage if resource.role == "state"]
-        now = {resource: digests[resource] for resource in states if resource in digests}
+        now = {r: digests[r] for r in self._targets if r.role in ("state", "output")}
         earlier = self._batches.setdefault(repeats, now)
         differing = [r for r in now if not np.array_equal(now[r], earlier[r])]
         if not differing:
             return
         exact = {c.resource for c in self._comparisons.values() if c.is_exact}
-        if exact.issuperset(states):
+        if exact.issuperset([*self._states, *differing]):
             resource = differing[0]
             raise self._varies(resource, int(np.argmax(now[resource] != earlier[resource])))
         # Floats that are added in another order differ rightly. Single iterations tell which it is.
@@ -233,7 +258,7 @@ class Verifier:
         """The mismatch with its likely cause, which fresh iterations under each poison show."""
         if mismatch.reason in ("input-changed", "intermittent"):
             return mismatch
-        if repeats > 1 and self._program.has("state"):
+        if self._has_no_reference(repeats):
             return Mismatch(f"{mismatch}; other iterations passed", "intermittent")
         poison, iterations = loaded.poison, self._iterations
         outcomes: dict[int, set[bool]] = {each: set() for each in POISONS}

@@ -42,7 +42,7 @@ def may_be_cached(program: Program, platform: Platform) -> bool:
     # `before` puts the caches in a state of its author's choosing, and the host's work is slow.
     if not workload.cold or workload.before or program.host_paced:
         return False
-    return 0 < program.footprint < 2 * cache_bytes(platform)
+    return 0 < program.working_set < 2 * cache_bytes(platform)
 
 
 class ColdSampler:
@@ -124,6 +124,9 @@ class ColdSampler:
 
     @property
     def _rotates(self) -> bool:
+        # Copies of buffers that are used only in part would together still fit the cache.
+        if self.program.working_set < 0.9 * self.program.footprint:
+            return False
         lap = self._copies_needed * self._warm.iteration_seconds
         short = lap <= _LONGEST_LAP * self._device.options.sample_seconds
         return short and self._copies_needed <= _MOST_COPIES and not self._warm.singly

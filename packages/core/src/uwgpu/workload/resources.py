@@ -130,14 +130,14 @@ class State(_Filled):
 
 
 class Output(Buffer):
-    """Written anew by each iteration. Every bit is set before each sample: NaN, for floats."""
+    """Written anew by each iteration. Poisoned before each sample."""
 
     def __init__(self, dtype: DTypeLike, shape: Shape, *, pad: int = 1) -> None:
         super().__init__("output", dtype, shape, None, pad)
 
 
 class Scratch(Buffer):
-    """Working memory. Zero at first, then left as the iterations leave it."""
+    """Working memory. Zeroed before each sample, then left as the iterations leave it."""
 
     def __init__(self, dtype: DTypeLike, shape: Shape, *, pad: int = 1) -> None:
         super().__init__("scratch", dtype, shape, None, pad)

@@ -16,6 +16,7 @@ _POPULATION = 8
 """Fewer small values than this may just be sums that happened to cancel."""
 _RESIDUE = 1e-6
 """What a reference leaves of a sum that should be zero, as a share of the typical magnitude."""
+_SKIPPED_RUN = 16
 
 
 def typical_magnitude(expected: Array) -> float:
@@ -47,6 +48,35 @@ def typical_magnitude(expected: Array) -> float:
         magnitudes = magnitudes[start:tenth]
     # Beside the masks there are only zeros, which have no magnitude of their own.
     return 1.0
+
+
+def _is_nearest(actual: Array, expected: Array) -> Array:
+    """Where floats are as close to a more precise reference as their type lets them be.
+
+    WGSL may flush subnormal numbers to zero. In f16 they reach 6e-5, too much to excuse.
+    """
+    nearest: Array = actual == expected.astype(actual.dtype)
+    if actual.dtype.itemsize > 2:
+        nearest |= (actual == 0) & (np.abs(expected) < np.finfo(actual.dtype).smallest_normal)
+    return nearest
+
+
+def skipped_updates(actual: Array, expected: Array, before: Array) -> Array:
+    """Where floats were not updated, although the update is so small that a tolerance hides it.
+
+    An element is due if it should move by more than a step of its type. Rounding may leave one
+    such as it was, but not `_SKIPPED_RUN` of them in a row.
+    """
+    skipped = np.zeros(len(actual), bool)
+    with np.errstate(invalid="ignore", over="ignore"):
+        step = np.maximum(np.abs(np.spacing(actual)), np.finfo(actual.dtype).smallest_normal)
+        due = np.flatnonzero(np.abs(expected - before) > step)
+    unmoved_so_far = np.cumsum(np.append(0, actual[due] == before[due]))
+    in_each_run = unmoved_so_far[_SKIPPED_RUN:] - unmoved_so_far[:-_SKIPPED_RUN]
+    starts = np.flatnonzero(in_each_run == _SKIPPED_RUN)
+    for offset in range(_SKIPPED_RUN):
+        skipped[due[starts + offset]] = True
+    return skipped
 
 
 @dataclass(frozen=True)
@@ -94,9 +124,12 @@ class Tolerance:
             rtol = _DEFAULT_RTOL[actual.real.dtype.name] if actual.dtype.kind in "fc" else 0
         with np.errstate(invalid="ignore", over="ignore"):
             good: Array = actual == expected
+            is_complex = np.iscomplexobj(actual) or np.iscomplexobj(expected)
+            if actual.dtype.kind == "f" and not is_complex and not good.all():
+                good |= _is_nearest(actual, expected)
             if good.all() or not (rtol or self.atol):
                 return good
-            wide = np.complex128 if actual.dtype.kind == "c" else np.float64
+            wide = np.complex128 if is_complex else np.float64
             expected = expected.astype(wide, copy=False)
             # What is left for `atol` to excuse. It is NaN, and so fails, beside an infinity.
             excess = np.abs(actual - expected) - rtol * np.abs(expected)
