@@ -155,7 +155,8 @@ def test_a_run_is_shared_shown_and_backed_up(kernel):
         serve = "uwgpu-server", "serve", "--no-download", "--db"
         port = url.rpartition(":")[2]
         assert "is in use" in call(*serve, "other.duckdb", "--port", port, status=1)
-        assert "another process" in call(*serve, "runs.duckdb", "--port", "0", status=1)
+        refusal = call(*serve, "runs.duckdb", "--port", "0", status=1)
+        assert "Sharing violation" in refusal  # Wine's words for a file that is in use.
 
 
 def test_the_command_that_sends_a_run_later_works_in_cmd(folder):
