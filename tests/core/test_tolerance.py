@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uwgpu.workload.tolerance import Tolerance
+from uwgpu.workload.tolerance import Tolerance, skipped_updates
 
 DEFAULT = Tolerance(None, None)
 
@@ -83,3 +83,12 @@ def test_the_reference_as_its_type_holds_it_passes():
 def test_a_real_output_does_not_pass_for_a_complex_reference():
     expected = np.array([1 + 2j, 1 + 1e-12j])
     assert DEFAULT.passes(np.ones(2, np.float32), expected, expected).tolist() == [False, True]
+
+
+def test_a_run_of_skipped_updates_is_found_in_records_and_a_lone_one_is_not():
+    before = np.ones(100, [("at", "f4", 3), ("id", "u4")])
+    expected = before.copy()
+    expected["at"] += 1e-6
+    actual = expected.copy()
+    actual[5], actual[40:50] = before[5], before[40:50]
+    assert np.flatnonzero(skipped_updates(actual, expected, before)).tolist() == [*range(40, 50)]

@@ -319,5 +319,6 @@ def test_an_interrupt_carries_what_had_finished(adapter):
 
 
 def test_a_command_that_the_device_refuses_is_an_error_and_not_an_abort(adapter):
-    result = measure(adapter, Workload(uwgpu.Copy(Input(Random("u32", 8)), Output("u32", 4)), 1))
-    assert (result.status, "overrun" in result.message) == ("error", True), result.message
+    both = Output("u32", 8)
+    result = measure(adapter, Workload(uwgpu.Copy(both.range(0, 16), both.range(16)), 1))
+    assert (result.status, "same buffer" in result.message) == ("error", True), result.message

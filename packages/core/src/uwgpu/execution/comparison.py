@@ -130,8 +130,8 @@ class Comparison:
     @property
     def _may_excuse_a_skipped_update(self) -> bool:
         by_default = self._check.rtol is None and self._check.atol is None
-        is_float_state = self.resource.role == "state" and self.resource.dtype.kind == "f"
-        return by_default and is_float_state and self.resource.data is not None
+        is_state = self.resource.role == "state" and self.resource.data is not None
+        return by_default and is_state and not self._check.tolerance.is_exact(self.resource.dtype)
 
     def _before(self, index: Index) -> Array:
         return self._initial(self._check.target, as_array(index))

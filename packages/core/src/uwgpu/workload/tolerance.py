@@ -17,6 +17,7 @@ _POPULATION = 8
 _RESIDUE = 1e-6
 """What a reference leaves of a sum that should be zero, as a share of the typical magnitude."""
 _SKIPPED_RUN = 16
+"""Rounding may undo the update of a float here and there, but not of this many in a row."""
 
 
 def typical_magnitude(expected: Array) -> float:
@@ -62,21 +63,29 @@ def _is_nearest(actual: Array, expected: Array) -> Array:
 
 
 def skipped_updates(actual: Array, expected: Array, before: Array) -> Array:
-    """Where floats were not updated, although the update is so small that a tolerance hides it.
+    """Where floats were not updated, although the update is so small that a tolerance hides it."""
+    if names := actual.dtype.names:
+        fields = [skipped_updates(actual[name], expected[name], before[name]) for name in names]
+        return np.asarray(np.any(fields, axis=0))
+    skipped = np.zeros(actual.size, bool)
+    by_element = skipped.reshape(len(actual), -1)  # A field may be a vector or an array.
+    if actual.dtype.kind == "f":
+        skipped[_in_unmoved_runs(actual.ravel(), expected.ravel(), before.ravel())] = True
+    return np.asarray(by_element.any(axis=1))
 
-    An element is due if it should move by more than a step of its type. Rounding may leave one
-    such as it was, but not `_SKIPPED_RUN` of them in a row.
-    """
-    skipped = np.zeros(len(actual), bool)
+
+def _in_unmoved_runs(actual: Array, expected: Array, before: Array) -> Array:
+    """The indices in runs of floats that should have moved by more than a step, and did not."""
     with np.errstate(invalid="ignore", over="ignore"):
         step = np.maximum(np.abs(np.spacing(actual)), np.finfo(actual.dtype).smallest_normal)
         due = np.flatnonzero(np.abs(expected - before) > step)
     unmoved_so_far = np.cumsum(np.append(0, actual[due] == before[due]))
     in_each_run = unmoved_so_far[_SKIPPED_RUN:] - unmoved_so_far[:-_SKIPPED_RUN]
+    in_a_run = np.zeros(len(due), bool)
     starts = np.flatnonzero(in_each_run == _SKIPPED_RUN)
     for offset in range(_SKIPPED_RUN):
-        skipped[due[starts + offset]] = True
-    return skipped
+        in_a_run[starts + offset] = True
+    return due[in_a_run]
 
 
 @dataclass(frozen=True)
