@@ -1,6 +1,7 @@
 """A rate that the cache may have served comes with a cold one."""
 
 import collections
+import dataclasses
 
 import pytest
 
@@ -8,6 +9,7 @@ import uwgpu
 from support.device import measure
 from support.scripted import Device, busywork
 from uwgpu import Expect, Input, MiB, Output, Random, Workload
+from uwgpu.blocking import complete
 from uwgpu.execution.linking import Program
 from uwgpu.measurement.cold import may_be_cached
 
@@ -123,3 +125,13 @@ def test_only_the_ranges_in_use_count_towards_what_a_cache_must_hold():
     program = Program(Workload([uwgpu.Copy(part, target) for part in ranges], 1))
     assert program.working_set == 8 * MiB
     assert may_be_cached(program, platform)
+
+
+@pytest.mark.parametrize(("cache", "is_cold"), [("warm", False), ("cold", True)])
+def test_a_point_that_asks_only_for_its_value_is_cold_only_if_that_is_its_value(cache, is_cold):
+    device, (point,) = Cached(), uwgpu.select([of_size(1)])
+    points = [dataclasses.replace(point, value_only=True)]
+    stream = uwgpu.measure(points, device.open, uwgpu.Options(cache=cache), device)
+    events = iter(lambda: complete(anext(stream, None)), None)
+    (result,) = [event.result for event in events if event.kind == "finished"]
+    assert (result.status, bool(result.cold_samples)) == ("ok", is_cold)

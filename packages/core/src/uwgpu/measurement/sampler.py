@@ -29,7 +29,8 @@ def cold_room(device: MeasuringDevice, point: Point, program: Program) -> int:
     """The bytes that a program needs beyond its own to be measured cold; 0 if it will not be."""
     if point.benchmark.curve or not may_be_cached(program, device.platform):
         return 0
-    if point.contest and point.contest.stage == "trial" and device.options.cache != "cold":
+    is_trial = point.contest and point.contest.stage == "trial"
+    if (is_trial or point.value_only) and device.options.cache != "cold":
         return 0
     return 2 * cache_bytes(device.platform)
 
