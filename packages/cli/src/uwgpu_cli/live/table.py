@@ -34,7 +34,7 @@ class _Figures(NamedTuple):
     checked: str = ""
 
     def __str__(self) -> str:
-        return f"  {self.time:>7}  {self.noise:>5}  {self.samples:>7}  {self.checked:>8}  "
+        return f"  {self.time:>7}  {self.noise:>5}  {self.samples:>7}  {self.checked:>10}  "
 
 
 def _wrap(line: str, width: int | None, first: str = "", rest: str = _INDENT * 2) -> list[str]:
