@@ -3,6 +3,7 @@
 import gc
 import importlib
 import io
+import os
 import subprocess
 import sys
 import warnings
@@ -36,6 +37,8 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     warnings.showwarning = lambda message, *_, **__: _complain("warning", str(message))
+    # Pydantic would search every installed package for its plug-ins, here and in the worker.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     with ExitStack() as stack:
         # The worker's imports take longer than ours, so it starts first and works meanwhile.
         worker = stack.enter_context(early_worker()) if _measures_on_wgpu(words) else None

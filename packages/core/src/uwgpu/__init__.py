@@ -15,9 +15,6 @@ from .catalog.selection import select
 from .errors import Mismatch, NoAdapter, Skip, UsageError, UwgpuError
 from .options import Options
 from .quantities import GiB, KiB, MiB, ceil_div, format_value, powers_of_two, round_up
-from .results import Results
-from .running import run
-from .tuning.function import tune
 from .wgsl.preprocessor import preprocess
 from .wgsl.template import SCRAMBLE, Shaders, render
 from .workload.checks import Check, Expect, Initial, spread
@@ -41,10 +38,19 @@ from .workload.workload import Workload
 
 if TYPE_CHECKING:
     from .measurement.session import measure
+    from .results import Results
+    from .running import run
     from .single_kernel import time_kernel
+    from .tuning.function import tune
 else:
-    _ON_FIRST_USE = {"measure": ".measurement.session", "time_kernel": ".single_kernel"}
-    """These bring in all that drives a device, which listing or comparing does not need."""
+    _ON_FIRST_USE = {
+        "Results": ".results",
+        "measure": ".measurement.session",
+        "run": ".running",
+        "time_kernel": ".single_kernel",
+        "tune": ".tuning.function",
+    }
+    """The modules of these names are slow to import, and defining a benchmark needs none."""
 
     def __getattr__(name: str) -> object:
         if name not in _ON_FIRST_USE:

@@ -40,6 +40,8 @@ def parse_number(text: str) -> Fraction:
 
 
 def parse_integer(text: str) -> int:
+    if text.isdecimal() and len(text) <= 30:  # Every value of every declared sweep comes here.
+        return int(text)
     number = parse_number(text)
     if number.denominator != 1:
         raise UsageError(f"{text!r} is not a whole number")

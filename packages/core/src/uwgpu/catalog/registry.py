@@ -7,7 +7,6 @@ import sys
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
@@ -89,6 +88,8 @@ def _load_collection() -> None:
 
 
 def _load_plug_ins() -> None:
+    from importlib.metadata import entry_points  # It is slow to import.
+
     for plugin in entry_points(group="uwgpu.benchmarks"):
         try:
             with _all_or_nothing():
