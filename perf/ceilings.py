@@ -110,6 +110,8 @@ class Sections:
             run.save(self._out / f"{name}.json")
 
     def _default(self, name: str) -> float:
+        if not uwgpu.benchmarks()[name].in_default_suite:
+            return rate(name)
         return statistics.median(run.best(name).value for run, _, _ in self._suites)
 
     def kernels(self) -> None:
