@@ -40,7 +40,9 @@ class MeasuringDevice:
     def __init__(self, backend: Backend, options: Options, clock: Clock, budget: int) -> None:
         self.platform = platform = backend.platform
         self.options, self.clock = options, clock
-        self.gpu = Gpu(backend, budget)
+        # A software adapter's buffers share the process with its driver and with the checks.
+        # One result may take the whole budget, but waves and spare allocations only half.
+        self.gpu = Gpu(backend, budget // 2 if platform.adapter_type == "software" else budget)
         self.timer = Timer(self.gpu, clock)
         self.capabilities = Capabilities(
             frozenset(platform.features),
