@@ -121,6 +121,9 @@ def test_a_run_records_its_commit_and_an_upload_leaves_that_out(
         git("commit", "-q", "--allow-empty", "-m", "Work")
     clean = context_of([file], {})
     assert (clean.branch, clean.dirty, clean.sequence) == ("trunk", False, 1)
+    untracked = file.with_name("untracked.py")
+    untracked.write_text(file.read_text())
+    assert context_of([untracked], {}).dirty and not context_of([file], {}).dirty
     file.write_text(file.read_text() + "\n")
     cli.uwgpu(
         "run",

@@ -31,7 +31,8 @@ def context_of(targets: Iterable[Target], labels: Mapping[str, object] | None) -
         if field.endswith("[key]"):
             complaint = "a key is a word of up to 64 letters, digits, '_', '.' and '-'"
         raise UsageError(f"{field.removesuffix('.[key]')}: {complaint}") from None
-    folder = next((Path(t).resolve().parent for t in targets if is_file_target(t)), Path())
+    file = next((Path(target).resolve() for target in targets if is_file_target(target)), None)
+    folder = file.parent if file else Path()
     log = _git(folder, "log", f"-{_ANCESTORS}", "--no-show-signature", "--format=%H %ct")
     if not log:
         return context if context.labels else None
@@ -40,7 +41,8 @@ def context_of(targets: Iterable[Target], labels: Mapping[str, object] | None) -
     context.sequence = sum(other == second for _, other in ancestors)
     status = _git(folder, "status", "--porcelain=v2", "--branch", "--untracked-files=no")
     context.branch = _branch(status)
-    context.dirty = any(not line.startswith("#") for line in status)
+    untracked = file is not None and not _git(folder, "ls-files", "--", f":(literal){file.name}")
+    context.dirty = untracked or any(not line.startswith("#") for line in status)
     return context
 
 
