@@ -32,6 +32,14 @@ def test_no_share_of_masks_hides_a_wrong_value(mask, scale, counts, added, seed)
     assert not passes(actual, expected)[0]
 
 
+@pytest.mark.parametrize("mask", [-100, 999, -1000])
+@pytest.mark.parametrize("real", [1, 3, 7])
+def test_a_small_constant_mask_does_not_hide_a_few_wrong_values(mask, real):
+    expected = np.repeat([0.1, mask], [real, 500])
+    assert passes(expected, expected).all()
+    assert not passes(np.where(expected == 0.1, 0.1005, expected), expected)[:real].any()
+
+
 def test_several_kinds_of_sentinel_are_all_set_aside():
     expected = np.repeat([0.1, -1e9, 1e30], [10, 300, 700])
     assert not passes(np.where(expected == 0.1, 0.101, expected), expected)[:10].any()

@@ -12,6 +12,8 @@ _DEFAULT_RTOL = {"float16": 4e-3, "float32": 1e-5, "float64": 1e-12}
 
 _SENTINEL = 5e3
 """From this magnitude up, a value that stands apart is taken for a mask, however few are below."""
+_CONSTANT_MASK = 100
+"""From this magnitude up, so is one that most elements have exactly, such as -1000."""
 _POPULATION = 8
 """Fewer small values than this may just be sums that happened to cancel."""
 _RESIDUE = 1e-6
@@ -43,7 +45,9 @@ def typical_magnitude(expected: Array) -> float:
         if median >= _SENTINEL:
             stands_apart = far_below > 4 * just_below or (zeros > 0 and just_below == 0)
         else:
-            stands_apart = far_below >= _POPULATION and far_below > 4 * just_below
+            is_constant = 2 * np.count_nonzero(magnitudes == median) > magnitudes.size
+            fewest = 1 if is_constant and median >= _CONSTANT_MASK else _POPULATION
+            stands_apart = far_below >= fewest and far_below > 4 * just_below
         if not stands_apart:
             return median
         magnitudes = magnitudes[start:tenth]
