@@ -44,6 +44,7 @@ def test_groups_globs_and_all():
     assert names("scan", "algorithms").count("scan") == 1
     assert (names().count("scan"), names("all").count("scan")) == (1, 6)
     assert "roofline" in names("all")
+    assert names("all").count("attention") == 3  # Matrix units take no f32.
     assert "roofline" not in names()
 
 

@@ -136,7 +136,10 @@ def select(
         if everything:
             grids = _with_variants(benchmark, grids[0], given)
         for number, grid in enumerate(grids):
-            points += _points(benchmark, grid, given, number, MAX_RESULTS - len(points))
+            found = _points(benchmark, grid, given, number, MAX_RESULTS - len(points))
+            # Nobody asked for a further variant, so one that the constraint excludes is left out.
+            if number == 0 or any(Grid(benchmark, grid).allows(point.params) for point in found):
+                points += found
     return points
 
 
