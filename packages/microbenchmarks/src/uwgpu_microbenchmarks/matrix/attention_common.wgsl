@@ -14,6 +14,17 @@ fn row_start(head: u32, position: u32) -> u32 {
     return (head * n + min(position, n - 1u)) * ${width}u;
 }
 
+// A thread's share of the next tile of keys or values, on its way to workgroup memory.
+var<private> next: array<vec4u, ${loads}>;
+
+#for name in ("keys", "values")
+fn fetch_${name}(thread: u32, head: u32, first: u32) {
+    #for load in range(loads)
+    next[${load}] = ${name}[row_start(head, first + (thread + ${load * threads}u) / ${width}u % ${keys}u) + (thread + ${load * threads}u) % ${width}u];
+    #end
+}
+
+#end
 // Tiles go out from the last to the first, as under a causal mask the last have most to do.
 fn first_query_of(tile: u32, size: u32) -> u32 {
     return ((n - 1u) / size - tile) * size;

@@ -25,20 +25,11 @@ var<workgroup> outgrown_at: atomic<u32>;
 // would pass this, which an f16 holds with ease; the final division makes up for it.
 const MOST_WEIGHT = ${most_weight}f;
 
-var<private> next: array<vec4u, ${loads}>;
 // This thread's row, among its subgroup's, and its part of that row.
 var<private> task: u32;
 var<private> row: u32;
 var<private> part: u32;
 
-#for name in ("keys", "values")
-fn fetch_${name}(thread: u32, head: u32, first: u32) {
-    #for load in range(loads)
-    next[${load}] = ${name}[row_start(head, first + (thread + ${load * threads}u) / ${width}u % ${keys}u) + (thread + ${load * threads}u) % ${width}u];
-    #end
-}
-
-#end
 fn stash(thread: u32) {
     #for load in range(loads)
     tile[(thread + ${load * threads}u) / ${width}u % ${keys}u * ${tile_pitch}u + (thread + ${load * threads}u) % ${width}u] = next[${load}];

@@ -39,20 +39,10 @@ var<workgroup> tile: array<array<array<Block, ${width + 1}>, ${t.across}>, ${own
 var<workgroup> weights: array<array<array<Block, ${t.across + 1}>, ${down}>, ${t.each}>;
 var<workgroup> shares: array<array<array<f32, ${t.across}>, ${down}>, ${t.each}>;
 
-var<private> next: array<vec4u, ${loads}>;
-
 fn block(words: vec4u) -> Block {
     return Block(unit(words.x), unit(words.y), unit(words.z), unit(words.w));
 }
 
-#for name in ("keys", "values")
-fn fetch_${name}(thread: u32, head: u32, first: u32) {
-    #for load in range(loads)
-    next[${load}] = ${name}[row_start(head, first + (thread + ${load * threads}u) / ${width}u % ${keys}u) + (thread + ${load * threads}u) % ${width}u];
-    #end
-}
-
-#end
 fn stash(thread: u32) {
     #for load in range(loads)
     {
