@@ -64,6 +64,24 @@ def test_the_sides_take_turns_at_going_first_and_a_clear_pass_ends_early():
 
 def test_noise_gets_more_rounds_until_the_budget_is_used():
     patient, hurried = Gpu(0, noise=0.2), Gpu(0, noise=0.2)
-    fails(patient, 1)
-    fails(hurried, 1, budget=0)
+    fails(patient, 0.9)
+    fails(hurried, 0.9, budget=0)
     assert len(patient.turns) > 16 and len(hurried.turns) == 4
+
+
+class DisturbedGpu(Gpu):
+    """Other work makes the baseline's first turn a hundred times as long."""
+
+    def sample(self, seconds):
+        return super().sample(seconds) * (100 if self.turns == ["base"] else 1)
+
+
+@pytest.mark.parametrize("slowdown", [1.1, 3.5, 60])
+def test_a_disturbed_turn_hides_no_slowdown_when_the_budget_is_used(slowdown):
+    assert all(fails(DisturbedGpu(seed, noise=0.01), slowdown, budget=0) for seed in range(10))
+
+
+def test_the_rounds_of_a_suspect_end_and_raise_no_false_alarm():
+    gpus = [Gpu(seed, noise=0.2) for seed in range(100)]
+    assert not any(fails(gpu, 1, budget=0) for gpu in gpus)
+    assert 4 < max(len(gpu.turns) for gpu in gpus) <= 24

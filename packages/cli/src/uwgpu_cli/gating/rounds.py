@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from uwgpu import Result, Results, Run
 from uwgpu.analysis import Comparison, Pair, compare_rounds
+from uwgpu.analysis.comparison.gate import lowest_ratio
 from uwgpu.catalog.selection import Point
 from uwgpu.hosts.protocol import OnPrint
 
@@ -18,6 +19,9 @@ _FEWEST_ROUNDS = 2
 """Each side goes first once."""
 _ROUNDS_TO_FAIL = 8
 """A slowdown must last this many rounds, time allowing: a passing disturbance is no regression."""
+_ROUNDS_OF_A_SUSPECT = 12
+"""A pair that looks too slow gets this many rounds to show it, whatever the budget. It is the
+fewest of which one can be disturbed and still not hide the slowdown."""
 _MOST_ROUNDS = 100
 
 
@@ -48,7 +52,9 @@ def measure_in_turns(
             seconds = budget * len(pairs)
             deadline = time.monotonic() + seconds
             say(f"{len(pairs)} of the results get more rounds, for up to {seconds:g} s.")
-        if not pairs or len(rounds) == _MOST_ROUNDS or time.monotonic() >= deadline:
+        if time.monotonic() >= deadline:
+            pairs = _suspects(comparison) if len(rounds) < _ROUNDS_OF_A_SUSPECT else []
+        if not pairs or len(rounds) == _MOST_ROUNDS:
             return comparison
         old_results, new_results = [pair.base for pair in pairs], [pair.new for pair in pairs]
         if len(rounds) % 2:
@@ -69,6 +75,13 @@ def _to_repeat(comparison: Comparison, rounds: int) -> list[Pair]:
     if rounds < _ROUNDS_TO_FAIL:
         doubted.update(failure.result.key for failure in comparison.failures if failure.result)
     return [pair for pair in rated if pair.verdict == "unclear" or pair.base.key in doubted]
+
+
+def _suspects(comparison: Comparison) -> list[Pair]:
+    """The pairs whose best figure would fail, and whose range is still too wide to."""
+    assert comparison.fail_over is not None
+    limit = lowest_ratio(comparison.fail_over)
+    return [pair for pair in comparison.undecided if pair.ratio and pair.ratio.best < limit]
 
 
 class _Turns:
