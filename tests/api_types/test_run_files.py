@@ -1,9 +1,11 @@
+import itertools
 import json
 
 import pytest
 
-from support.server import make_run
+from support.server import make_result, make_run
 from uwgpu_api_types import Run, RunFileError, files, parse_run
+from uwgpu_api_types.bounded_json import fits_in_memory
 
 RUN = Run.model_validate(make_run(device="µ™ 😀"))
 TEXT = RUN.model_dump_json(indent=1)
@@ -48,3 +50,12 @@ def test_too_large_a_file_is_not_parsed(monkeypatch):
     monkeypatch.setattr(files, "MAX_FILE_BYTES", len(TEXT) - 1)
     with pytest.raises(RunFileError, match="larger than the limit"):
         parse_run(TEXT)
+
+
+def test_the_densest_saved_run_within_the_size_limit_is_within_the_memory_limit():
+    """A browser's rounded clocks give the shortest numbers. Host times are differences of two."""
+    readings = [round(60 + 0.0103 * count, 4) for count in range(1001)]
+    host_times = [end - start for start, end in itertools.pairwise(readings)]
+    result = make_result(samples=[0.01] * 1000, cpu_samples=host_times)
+    text = json.dumps(make_run(*[result] * 10), indent=1)
+    assert fits_in_memory(text, files.MAX_FILE_FOOTPRINT * len(text) // files.MAX_FILE_BYTES)

@@ -9,8 +9,8 @@ from .bounded_json import TooManyValues, parse_json
 from .run import SCHEMA_VERSION, Run
 
 MAX_FILE_BYTES = 256 * 2**20
-MAX_FILE_FOOTPRINT = 512 * 2**20
-"""Of a file once it is parsed: some 13 million samples."""
+MAX_FILE_FOOTPRINT = 640 * 2**20
+"""Of a file once it is parsed: some 16 million samples, more than a saved run of that size has."""
 
 
 class RunFileError(ValueError):
