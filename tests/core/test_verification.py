@@ -319,3 +319,15 @@ def test_a_check_function_sees_every_poison(adapter):
     workload = copying("if i != 3u { y[i] = x[i]; }")
     check = Check(lambda _, y: (y > 0).all(), workload.check.target)
     assert measure(adapter, Workload(workload.steps, 1, check)).status == "wrong"
+
+
+@pytest.mark.parametrize(("statement", "status"), [("y[i] = x[i];", "ok"), ("y[i] = 0u;", "wrong")])
+def test_a_false_in_what_a_check_observed_fails_it(adapter, statement, status):
+    workload = copying(statement)
+    check = Check(lambda _, y: {"ok": (y > 0).all(), "lanes": 0}, workload.check.target)
+    result = measure(adapter, Workload(workload.steps, 1, check))
+    assert result.status == status
+    if status == "ok":
+        assert result.observed == {"ok": True, "lanes": 0}
+    else:
+        assert "returned False for ok" in result.message

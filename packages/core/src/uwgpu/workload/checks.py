@@ -90,7 +90,7 @@ class Check:
     """Any test of whole buffers: `function(initial, *arrays)`, with one array for each target.
 
     It fails by returning False or by raising `AssertionError`, as `numpy.testing` does. A dict
-    that it returns joins the result's `observed`.
+    that it returns joins the result's `observed`, and fails too if it holds False.
     """
 
     def __init__(self, function: Callable[..., Any], *targets: Target) -> None:
@@ -104,7 +104,10 @@ class Check:
         except AssertionError as error:
             raise Mismatch(" ".join(str(error).split()) or "an assertion failed") from None
         if isinstance(verdict, Mapping):
-            return as_values(verdict, "observed")
+            observed = as_values(verdict, "observed")
+            if failed := [name for name, value in observed.items() if value is False]:
+                raise Mismatch(f"the check function returned False for {', '.join(failed)}")
+            return observed
         if verdict is None:
             return {}
         if np.asarray(verdict).dtype != bool or not np.size(verdict):
