@@ -158,6 +158,7 @@ def test_the_pins_are_exact_and_name_no_registry(pins):
 def test_only_a_module_that_is_as_it_was_compiled_gets_its_bytecode():
     compiled = {hashlib.sha256(b"a = 1").hexdigest(): b"MAGI" + b"-" * 12 + b"code"}
     contents = {"p/same.py": b"a = 1", "p/edited.py": b"a = 2", "p/same.wgsl": b"a = 1"}
-    ((name, code),) = bytecode.cached(contents, compiled).items()
+    archive = zipfile.ZipFile(io.BytesIO(bytecode.archive_with(contents, compiled)))
+    (name,) = set(archive.namelist()) - contents.keys()
     assert re.fullmatch(r"p/__pycache__/same\.cpython-3\d+\.pyc", name)
-    assert code == b"MAGI\x01" + bytes(11) + b"code"
+    assert archive.read(name) == b"MAGI\x01" + bytes(11) + b"code"

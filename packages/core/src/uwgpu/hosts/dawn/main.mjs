@@ -3,8 +3,9 @@
 import { readFileSync, readSync, writeSync } from "node:fs";
 import { join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import { isMainThread, parentPort, Worker } from "node:worker_threads";
-import "../web_build/client/replay.mjs";
+import { install } from "../web_build/client/install.mjs";
 
 // Nothing is buffered, so what was said before an abort arrives. A full pipe is tried again.
 function say(message) {
@@ -39,13 +40,16 @@ function listen() {
 }
 
 async function load(folder) {
-  const read = (name) => new Uint8Array(readFileSync(join(folder, name)));
+  const read = (name) => new Uint8Array(readFileSync(join(folder, name))).buffer;
   const importFile = (...parts) => import(pathToFileURL(join(...parts)));
   const config = JSON.parse(readFileSync(join(folder, "config.json")));
   const { create, globals } = await importFile(config.dawn, "index.js");
   const { version } = JSON.parse(readFileSync(join(config.dawn, "package.json")));
   Object.assign(globalThis, globals, { dawn: { create, version } });
 
+  // By default V8 optimises much of Python that runs only while it starts, which on a small
+  // machine takes a third of that time. What stays hot is still optimised.
+  setFlagsFromString("--wasm-tiering-budget=50000000");
   const print = (text) => say({ print: text });
   const { loadPyodide } = await importFile(folder, "pyodide.mjs");
   const pyodide = await loadPyodide({
@@ -55,13 +59,7 @@ async function load(folder) {
     stdout: print,
     stderr: print,
   });
-  // Python cannot report its own end, as by a lack of memory, and Pyodide has no public hook for it.
-  pyodide._api.on_fatal = fail;
-  for (const name of ["wheels.zip", "python.zip"]) {
-    pyodide.unpackArchive(read(name), "zip", { extractDir: "/uwgpu" });
-  }
-  pyodide.runPython("import sys; sys.path.append('/uwgpu'); sys.dont_write_bytecode = True");
-  const dispatch = pyodide.pyimport("uwgpu.page.calls").dispatch.copy();
+  const dispatch = install(pyodide, ["wheels.zip", "python.zip"].map(read), fail);
   const onItem = (item) => say({ event: JSON.parse(item) });
   const call = async (name, args) =>
     JSON.parse(await dispatch(name, JSON.stringify(args), undefined, onItem));

@@ -13,7 +13,7 @@ from ..cache import INSTALL_NODE, BuildError
 from ..process import ProcessWorker
 from ..protocol import OnPrint
 from ..web_build import build as web_build
-from ..web_build import libraries
+from ..web_build import bytecode, libraries
 from ..web_build.payload import Payload
 from . import build
 
@@ -57,7 +57,7 @@ def start_dawn(payload: Payload, on_print: OnPrint) -> DawnWorker:
     work = Path(folder.name)
     for packed in built.glob("pyodide/*.gz"):
         (work / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
-    (work / "python.zip").write_bytes(libraries.archive(payload.contents))
+    (work / "python.zip").write_bytes(bytecode.archive_with(payload.contents, bytecode.read(built)))
     config = {"dawn": str(dawn), "abi": libraries.TARGET["abi"], "start": payload.start_arguments}
     (work / "config.json").write_text(json.dumps(config))
     process = subprocess.Popen(

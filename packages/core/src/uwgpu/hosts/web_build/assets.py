@@ -77,7 +77,6 @@ class Assets:
         `calls` names further modules for the worker, and `extra` holds generated files.
         """
         payload = self._payload.with_modules(calls)
-        compiled = bytecode.cached(payload.contents, self._compiled)
         config = {
             "libraries": {group: f"../../{name}/" for group, name in self._libraries.items()},
             "abi": libraries.TARGET["abi"],
@@ -88,7 +87,7 @@ class Assets:
             **(extra or {}),
             **{f"uwgpu/{name}": data for name, data in _read_folder(_CLIENT).items()},
             "uwgpu/config.js": f"export default {json.dumps(config)};\n".encode(),
-            "uwgpu/python.zip": libraries.archive({**payload.contents, **compiled}),
+            "uwgpu/python.zip": bytecode.archive_with(payload.contents, self._compiled),
         }
         hashed = self._add("pages", {n: gzip.compress(d, 6, mtime=0) for n, d in files.items()})
         self._pages |= {name: f"/assets/{hashed}/{name}" for name in files}

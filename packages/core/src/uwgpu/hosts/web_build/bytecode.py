@@ -49,12 +49,12 @@ def read(build: Path) -> dict[str, bytes]:
         return {name.removesuffix(".pyc"): stored.read(name) for name in stored.namelist()}
 
 
-def cached(contents: Mapping[str, bytes], compiled: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The files of `__pycache__` for those of a payload's modules that were compiled."""
-    files = {}
+def archive_with(contents: Mapping[str, bytes], compiled: Mapping[str, bytes]) -> bytes:
+    """A payload's zip, with the files of `__pycache__` for those modules that were compiled."""
+    files = dict(contents)
     for path, digest in _modules(contents).items():
         if code := compiled.get(digest):
             module = PurePosixPath(path)
             name = module.parent / "__pycache__" / f"{module.stem}.{_TAG}.pyc"
             files[str(name)] = code[:4] + _UNCHECKED + code[_HEADER_BYTES:]
-    return files
+    return archive(files)

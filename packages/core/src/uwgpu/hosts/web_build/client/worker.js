@@ -1,6 +1,6 @@
 // Loads Pyodide and the harness, then passes the page's calls to Python.
 import config from "./config.js";
-import "./replay.mjs";
+import { install } from "./install.mjs";
 
 const library = (name) => new URL(config.libraries.pyodide + name, import.meta.url).href;
 
@@ -25,22 +25,6 @@ const [plainFetch, plainInstantiate] = [fetch.bind(globalThis), WebAssembly.inst
 globalThis.fetch = (url, options) => arrival(fetchWhole(url, options));
 WebAssembly.instantiateStreaming = (...given) => arrival(plainInstantiate(...given));
 
-/** Writes out a zip that only stores, as ours do. `unpackArchive` takes three times as long. */
-function unpack(files, zip) {
-  const FILE_HEADER = 0x04034b50;
-  const [view, decoder] = [new DataView(zip), new TextDecoder()];
-  let folder;
-  for (let at = 0; view.getUint32(at, true) === FILE_HEADER; ) {
-    const [size, nameLength] = [view.getUint32(at + 18, true), view.getUint16(at + 26, true)];
-    const path = `/uwgpu/${decoder.decode(new Uint8Array(zip, at + 30, nameLength))}`;
-    const start = at + 30 + nameLength + view.getUint16(at + 28, true);
-    const parent = path.slice(0, path.lastIndexOf("/"));
-    if (parent !== folder) files.mkdirTree((folder = parent));
-    if (!path.endsWith("/")) files.writeFile(path, new Uint8Array(zip, start, size));
-    at = start + size;
-  }
-}
-
 async function load() {
   // Everything is asked for at once. Pyodide starts up while the libraries still arrive.
   const print = (text) => postMessage({ print: text });
@@ -62,11 +46,7 @@ async function load() {
     download(new URL("python.zip", import.meta.url)),
   ]);
   [globalThis.fetch, WebAssembly.instantiateStreaming] = [plainFetch, plainInstantiate];
-  // Python cannot report its own end, as by a lack of memory, and Pyodide has no public hook for it.
-  pyodide._api.on_fatal = (error) => postMessage({ fatal: error.message });
-  for (const zip of [wheels, ours]) unpack(pyodide.FS, zip);
-  pyodide.runPython("import sys; sys.path.append('/uwgpu'); sys.dont_write_bytecode = True");
-  return pyodide.pyimport("uwgpu.page.calls").dispatch.copy();
+  return install(pyodide, [wheels, ours], (error) => postMessage({ fatal: error.message }));
 }
 
 const loaded = load();
