@@ -28,7 +28,7 @@ def name(request):
 
 def test_the_default_suite_is_ok_but_for_absent_features(name):
     suite = [b for b in uwgpu.benchmarks().values() if b.in_default_suite and is_built_in(b)]
-    stream = browser.events(name, *suite)
+    stream = browser.events(name, *suite, samples=1)
     platform, results = stream[0].platform, browser.results(stream)
 
     assert sorted(result.benchmark for result in results) == sorted(b.name for b in suite)

@@ -103,9 +103,7 @@ def page(tmp_path_factory):
             complaints.append(message.text)
 
     with browser.served(assets, "page.js") as url, sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(
-            executable_path=program, args=["--enable-unsafe-webgpu"]
-        )
+        chromium = playwright.chromium.launch(executable_path=program, args=browser.VISITOR_FLAGS)
         opened = chromium.new_page()
         opened.set_default_timeout(300_000)
         opened.on("console", hear)

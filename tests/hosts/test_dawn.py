@@ -33,7 +33,7 @@ def lavapipe():
 def test_every_benchmark_is_ok_but_for_absent_features(lavapipe, tmp_path):
     arguments = "all", "--quick", "--dawn", "--watchdog", "60", "--json", tmp_path / "run.json"
     # A software driver compiles attention on matrix units in good time only for small heads.
-    done = uwgpu("run", *arguments, "-p", "head_size=32", env=lavapipe)
+    done = uwgpu("run", *arguments, "--samples", "1", "-p", "head_size=32", env=lavapipe)
     run = Results.load(tmp_path / "run.json")
     assert {r.benchmark: r.message for r in run.results if r.status != "ok"} == {
         "flops-f64": "needs the feature shader-f64",

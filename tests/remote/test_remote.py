@@ -129,7 +129,7 @@ def folder(tmp_path):
 @pytest.fixture(scope="module")
 def new_device():
     """Opens a URL in a browser context of its own, whose user accepts the certificate."""
-    flags = ["--enable-unsafe-webgpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    flags = [*browser.VISITOR_FLAGS, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(
             executable_path=browser.program("chromium"), args=flags

@@ -9,7 +9,7 @@ from support.server import UNLIMITED, Server
 
 KERNELS = Path(__file__).with_name("kernels.py")
 # A name for this machine that is not a secure origin.
-ARGUMENTS = ["--enable-unsafe-webgpu", "--host-resolver-rules=MAP insecure.test 127.0.0.1"]
+ARGUMENTS = [*browser.VISITOR_FLAGS, "--host-resolver-rules=MAP insecure.test 127.0.0.1"]
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,8 @@ from uwgpu.hosts.places import Place, open_host
 from uwgpu.hosts.web_build import build
 
 PROGRAMS = {"chromium": "chromium", "firefox": "firefox-esr"}
+VISITOR_FLAGS = ["--enable-unsafe-webgpu", "--js-flags=--wasm-tiering-budget=300000000"]
+"""For a Chromium that Playwright drives. V8 then optimises less of what a visit runs only once."""
 
 
 def program(name):
