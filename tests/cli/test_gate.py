@@ -86,9 +86,10 @@ def test_an_unchanged_kernel_passes_and_the_repository_is_left_alone(project):
     assert git(project.folder, "status", "--porcelain") == ""
 
 
-def test_a_slower_shader_fails_though_it_is_opened_by_a_relative_path(project):
+def test_a_slower_shader_fails_though_its_path_is_relative_and_its_benchmark_has_moved(project):
     project.edit("kernels/count.wgsl", "if id.x", SLOW)
-    assert "% slower" in project.gate(status=1).stdout
+    git(project.folder, "mv", "kernels/count.py", "kernels/zählen 2.py")
+    assert "% slower" in project.gate(status=1, targets=["kernels/zählen 2.py"]).stdout
 
 
 def test_a_retuned_default_that_is_wrong_fails(project):
@@ -111,7 +112,7 @@ def test_a_new_kernel_and_a_new_axis_are_checked_without_a_baseline(project):
     assert "Only in NEW" in project.gate("-p", "more=4", targets=both).stdout
     alone = project.gate("-p", "step=9", targets=both[1:], status=1)
     assert "was absent, is now wrong" in alone.stdout
-    assert "HEAD has none of these" in project.gate(targets=both[1:], status=2).stderr
+    assert "HEAD has none of these" in project.gate("--only", "add*", targets=both, status=2).stderr
 
 
 def test_mending_a_wrong_baseline_passes_with_a_warning(project):
@@ -162,6 +163,7 @@ def test_the_gate_runs_on_dawn(project):
         (["HEAD", "../outside.py"], "outside the repository"),
         (["HEAD", "absent.py"], "cannot read"),
         (["HEAD", "kernels/count.py", "-p", "stop=1"], "did you mean 'step'"),
+        (["HEAD", "kernels/count.py", "--only", "cuont"], "no benchmark matches 'cuont'"),
         (["HEAD", "kernels/count.py", "--fail-over", "much"], "not a percentage"),
     ],
 )

@@ -19,6 +19,7 @@ from ..arguments import (
     Browser,
     Dawn,
     Headed,
+    Only,
     Params,
     Sweep,
     Timeout,
@@ -67,6 +68,7 @@ def gate(
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")
     ] = False,
+    only: Only = None,
     workgroups: Workgroups = None,
     params: Params = None,
     sweep: Sweep = False,
@@ -83,7 +85,8 @@ def gate(
     """
     percent, seconds = parse_percent(fail_over), parse_seconds("--budget", budget)
     place = Place(browser, headed, dawn, isolated=True, timeout=timeout, remote=remote)
-    request = Request(targets, read_params(params, workgroups), sweep, read_options(flags), place)
+    given = read_params(params, workgroups)
+    request = Request(targets, only or (), given, sweep, read_options(flags), place)
     place.check(request.options)
     root = git.find_root()
     commit = git.find_commit(root, revision)
@@ -96,13 +99,14 @@ def gate(
         folder = tempfile.TemporaryDirectory(prefix="uwgpu-gate-", ignore_cleanup_errors=True)
         copy = Path(cleanup.enter_context(folder)).resolve() / root.name
         git.check_out(root, commit, copy)
-        base, new = open_sides(request, Checkout(copy, root), Checkout(root, root), say, cleanup)
+        earlier = Checkout(copy, root, git.former_names(root, commit))
+        base, new = open_sides(request, earlier, Checkout(root, root), say, cleanup)
         say(f"Measuring {revision} and the working tree in turns.")
         comparison = measure_in_turns(base, new, request.params, percent, seconds, say)
     if not (base.points or comparison.failures):
         raise UsageError(
             f"{revision} has none of these benchmarks, so there is no pair to compare. "
-            "Commit a new or renamed file first"
+            "Commit a new file first, or `git add` a renamed one"
         )
     _warn_of_what_was_not_judged(comparison)
     print_comparison(comparison, f"{revision} at {commit[:10]}", "the working tree", markdown)

@@ -1,9 +1,9 @@
 """Loads benchmarks from one of two copies of a project, with nothing of the other copy."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from uwgpu import UsageError
@@ -20,6 +20,8 @@ class Checkout:
 
     root: Path
     working_tree: Path
+    former_names: Mapping[Path, Path] = field(default_factory=dict)
+    """This checkout's paths of the files that have others in the working tree."""
 
     @property
     def _original(self) -> "Checkout":
@@ -27,7 +29,8 @@ class Checkout:
 
     def counterpart(self, path: Path) -> Path:
         """This checkout's version of a path in the working tree."""
-        return self.root / path.resolve().relative_to(self.working_tree)
+        relative = path.resolve().relative_to(self.working_tree)
+        return self.root / self.former_names.get(relative, relative)
 
     def holds(self, file: Path) -> bool:
         """Whether a file is this checkout's own. A virtual environment within it is not."""

@@ -29,6 +29,13 @@ def find_commit(root: Path, revision: str) -> str:
         ) from None
 
 
+def former_names(root: Path, commit: str) -> dict[Path, Path]:
+    """For each tracked file that has moved since a commit, its path there. All are relative."""
+    only_renames = "--find-renames", "--diff-filter=R", "--name-status", "-z"
+    fields = _git(root, "diff-index", *only_renames, commit, "--").split("\0")
+    return {Path(new): Path(old) for old, new in zip(fields[1::3], fields[2::3], strict=True)}
+
+
 def check_out(root: Path, commit: str, target: Path) -> None:
     """Writes a commit's files into a folder, with those of the submodules that are at hand."""
     target.mkdir(parents=True, exist_ok=True)

@@ -2,11 +2,11 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from uwgpu import Options, Results, UsageError
+from uwgpu import Benchmark, Options, Results, UsageError
 from uwgpu.catalog import selection
 from uwgpu.catalog.axes import fold_name
 from uwgpu.catalog.selection import Point
@@ -25,6 +25,7 @@ class Request:
     """What the user asked of both sides."""
 
     targets: Sequence[str]
+    only: Sequence[str]
     params: Mapping[str, object]
     sweep: bool
     options: Options
@@ -79,9 +80,11 @@ def _open_side(request: Request, checkout: Checkout, on_print: OnPrint, cleanup:
             started = launch.start(folder, import_first)
             cleanup.callback(started.kill)
         if is_base:
-            points = _select_what_existed(targets, request)
+            points = _narrow(_select_what_existed(targets, request), request.only)
         else:
             points = _select(targets, request.params, request)
+            selection.named(request.only, [point.benchmark for point in points])  # Refuses a typo.
+            points = _narrow(points, request.only)
             _refuse_outsiders(request.targets, checkout)
         definitions = Definitions(files, folder=folder, import_first=import_first)
         host = open_host(request.place, definitions, on_print, started)
@@ -93,6 +96,15 @@ def _select(
     targets: Sequence[selection.Target], params: Mapping[str, object], request: Request
 ) -> list[Point]:
     return selection.select(targets, params, sweep=request.sweep, quick=request.options.quick)
+
+
+def _narrow(points: list[Point], only: Sequence[str]) -> list[Point]:
+    """The points that `--only` keeps. A name may match none, as at a revision that lacks it."""
+    kept: list[Benchmark] = []
+    for name in only:
+        with suppress(UsageError):
+            kept += selection.named([name], [point.benchmark for point in points])
+    return [point for point in points if point.benchmark in kept or not only]
 
 
 def _select_what_existed(targets: Sequence[str | Path], request: Request) -> list[Point]:
