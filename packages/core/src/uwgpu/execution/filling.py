@@ -135,7 +135,7 @@ async def _copy_in(
 ) -> None:
     """Through a buffer, since a shader cannot write most formats, nor every bit of the others."""
     rows = level.rows
-    for band in bands(level, gpu.budget):
+    for band in bands(level, gpu.room):
         size, start = len(band) * rows.pitch, band.start * rows.size
         async with (
             gpu.borrow(size) as buffer,

@@ -39,10 +39,10 @@ class Allocation:
 
 
 class Gpu:
-    """Freed allocations wait for reuse, for as long as all of them together fit the budget."""
+    """Freed allocations wait for reuse, for as long as all of them together fit in `room` bytes."""
 
-    def __init__(self, backend: Backend, budget: int) -> None:
-        self.backend, self.budget = backend, budget
+    def __init__(self, backend: Backend, room: int) -> None:
+        self.backend, self.room = backend, room
         self._free: list[Allocation] = []
         self._allocated = 0
         self._pipelines: dict[Kernel, Handle] = {}
@@ -83,7 +83,7 @@ class Gpu:
                 self._free.remove(allocation)
                 return allocation
         while self._free and (
-            self._allocated + size > self.budget or len(self._free) > _KEPT_ALLOCATIONS
+            self._allocated + size > self.room or len(self._free) > _KEPT_ALLOCATIONS
         ):
             oldest = self._free.pop(0)
             self.backend.destroy(oldest.handle)

@@ -141,7 +141,7 @@ class _Inspection:
         body = _UPLOADED if on_host is not None else generated and generated.wgsl
         kernel = _kernel(body, irregular, bytewise=row_bytes % 4 != 0)
         last, tail = divmod(_data_bytes(resource) - 1, 4)
-        word_bands = list(_bands(resource, on_host, gpu.budget))
+        word_bands = list(_bands(resource, on_host, gpu.room))
         first_band = 4 * len(word_bands[0])
         is_texture = isinstance(resource, MipLevel)
         async with (
@@ -185,15 +185,15 @@ class _Inspection:
                 gpu.submit([*commands, await gpu.launch(kernel, handles, (x, y, 1))])
 
 
-def _bands(resource: Resource, on_host: Data | None, budget: int) -> Iterator[range]:
+def _bands(resource: Resource, on_host: Data | None, room: int) -> Iterator[range]:
     """The words that each dispatch looks at: all at once, unless they pass through a buffer."""
     if isinstance(resource, MipLevel):
         size = resource.rows.size
         return (
-            range(r.start * size // 4, ceil_div(r.stop * size, 4)) for r in bands(resource, budget)
+            range(r.start * size // 4, ceil_div(r.stop * size, 4)) for r in bands(resource, room)
         )
     words = ceil_div(_data_bytes(resource), 4)
-    step = words if on_host is None else band_bytes(budget) // 4
+    step = words if on_host is None else band_bytes(room) // 4
     return (range(first, min(first + step, words)) for first in range(0, words, step))
 
 

@@ -54,21 +54,21 @@ def view_descriptor(view: TextureView, dimension: str, sampled: bool = True) -> 
     }
 
 
-def band_bytes(budget: int) -> int:
+def band_bytes(room: int) -> int:
     """A texture passes through a buffer in bands of rows, each of at most this size.
 
     Each band costs a submit, so they are large where the memory budget has room.
     """
-    return _LARGE_BAND if budget >= 16 * _LARGE_BAND else _SMALL_BAND
+    return _LARGE_BAND if room >= 16 * _LARGE_BAND else _SMALL_BAND
 
 
-def bands(level: MipLevel, budget: int) -> Iterator[range]:
+def bands(level: MipLevel, room: int) -> Iterator[range]:
     """A level's rows, counted on through its slices, in runs that fit a buffer of modest size."""
     if is_depth_or_stencil(level.texture.format):
         step = level.height  # These are copied only a whole layer at a time.
     else:
         # With a multiple of four rows, a band starts at a whole word.
-        step = band_bytes(budget) // level.rows.pitch // 4 * 4
+        step = band_bytes(room) // level.rows.pitch // 4 * 4
     total = level.height * level.slices
     return (range(first, min(first + step, total)) for first in range(0, total, step))
 

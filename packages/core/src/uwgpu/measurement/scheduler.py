@@ -87,7 +87,7 @@ class Scheduler:
         extra = sum(extras) if device.options.cache == "cold" else max(extras)
         needed = sum(program.footprint for _, program in programs)
         memory = device.capabilities.memory
-        return needed + (extra if max(extras) < memory else 0) <= device.gpu.budget
+        return needed + (extra if max(extras) < memory else 0) <= device.gpu.room
 
     async def _plan(self, job: Job, waiting: Sequence[Job]) -> AsyncIterator[Event]:
         """Gives a job its program, or its result."""
