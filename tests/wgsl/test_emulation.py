@@ -4,9 +4,11 @@ import pytest
 
 import uwgpu
 from support import machine
+from uwgpu.analysis import caveats
 from uwgpu.backends.native.features import compiler_of
 from uwgpu.wgsl.emulation import emulated_on, emulation_notes
 from uwgpu_api_types import Platform
+from uwgpu_api_types.http.public import public_fields
 
 
 @pytest.mark.parametrize(
@@ -41,7 +43,9 @@ def test_only_a_call_is_noted():
     assert emulation_notes(["", "x = dot4I8Packed (a, b);"], ["dot4I8Packed"])
 
 
-def test_an_emulated_row_is_labelled():
+def test_an_emulated_row_is_labelled_also_once_it_is_shared():
     adapter = machine.adapter_index("opengl")
-    (result,) = uwgpu.run("flops-i8-dp4a", adapter=adapter, quick=True, samples=1).results
+    run = uwgpu.run("flops-i8-dp4a", adapter=adapter, quick=True, samples=1)
+    (result,), (shared,) = run.results, uwgpu.Run(**public_fields(run)).results
+    assert shared.message is None and "emulated" in caveats(shared)
     assert result.status == "ok" and "emulates dot4I8Packed" in result.message

@@ -68,6 +68,7 @@ def caveats(result: Result) -> list[str]:
         "unchecked": result.unchecked,
         "wall clock": result.timer == "cpu",
         "throttled": result.stop_reason == "throttled",
+        "emulated": result.observed.get("emulated") is True,
         "cached": result.cache == "warm",
         "cold": result.cache == "cold",
     }
@@ -134,7 +135,10 @@ def describe_failed_iterations(result: Result) -> str:
 
 def describe_observed(result: Result) -> str:
     """What the check found out about the device: `observed subgroup_size=32`."""
-    return one_line(f"observed {format_settings(result.observed, ())}") if result.observed else ""
+    observed = {
+        name: value for name, value in result.observed.items() if name not in caveats(result)
+    }
+    return one_line(f"observed {format_settings(observed, ())}") if observed else ""
 
 
 def result_notes(result: Result) -> list[str]:

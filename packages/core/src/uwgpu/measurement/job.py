@@ -79,7 +79,9 @@ class Job:
             notes.append("the device stayed throttled, so this may understate it")
         elif len(series.throttled) > len(series.kept):
             notes.append(f"unstable: {len(series.throttled)} of {len(series.taken)} samples slow")
-        notes += emulation_notes(self.shaders.values(), self._emulated)
+        if emulations := emulation_notes(self.shaders.values(), self._emulated):
+            notes += emulations
+            measured["observed"] |= {"emulated": True}  # Unlike the notes, this is shared.
         if not program.checks:
             notes.append("unverified: the benchmark has no check")
         self.result = Result(

@@ -12,7 +12,11 @@ from .figure import Figure, Mark, read
 
 _OPPOSITES = {"quick": "full size", "unchecked": "checked", "cold": "warm"}
 """The caveats that make a result another quantity, each with the word for results without it."""
-_NOTES = {"wall clock": "timed by the wall clock", "cached": "from buffers that may be cached"}
+_NOTES = {
+    "wall clock": "timed by the wall clock",
+    "cached": "from buffers that may be cached",
+    "emulated": "with an emulated instruction",
+}
 """The caveats that only get a note under the title."""
 _MOST_DASHED_RUNS = 2
 
