@@ -306,3 +306,13 @@ def test_large_textures_are_filled_and_inspected_by_a_shader(format):
 
     assert measure_one(copying(9999)).status == "ok"
     assert "[2222, 1234, 0]" in measure_one(copying(1234)).message
+
+
+@pytest.mark.parametrize(("expected", "said"), [(1.0, "1.0 is 255"), (255.0, None)])
+def test_floats_that_are_expected_of_a_normalised_texture_are_explained(expected, said):
+    wgsl = """
+    @group(0) @binding(0) var image: texture_storage_2d<rgba8unorm, write>;
+    @compute @workgroup_size(1) fn main() { textureStore(image, vec2(0), vec4(1.0)); }"""
+    image = Texture("rgba8unorm", 1, 1)
+    result = measure_one(Workload(Dispatch(wgsl, [image], 1), 1, Expect(image, expected)))
+    assert said in result.message if said else result.status == "ok"

@@ -11,6 +11,7 @@ from ..errors import Mismatch, WorkloadError
 from ..workload.checks import Expect, spread
 from ..workload.generated import Array
 from ..workload.resources import Part
+from ..workload.textures import MipLevel
 from ..workload.tolerance import skipped_updates
 from . import inspection
 from .contents import Contents
@@ -146,9 +147,21 @@ class Comparison:
             coordinates.insert(0, within)
         position = f" {coordinates}" if len(coordinates) > 1 else ""
         text = f"index {flat}{position}: expected {expected!s}, got {actual!s}"
+        if self._expects_fractions_of_integers:
+            one = np.iinfo(self.resource.dtype).max
+            return Mismatch(f"{text} (texels are checked as they lie in memory: 1.0 is {one})")
         if self.resource.role == "output" and set(actual.tobytes()) == {loaded.poison}:
             return Mismatch(f"{text} (never written)", "unwritten")
         return Mismatch(text)
+
+    @property
+    def _expects_fractions_of_integers(self) -> bool:
+        """Whether the check gives a normalised texture's values as a shader sees them."""
+        resource, expected = self.resource, self._survey
+        if not (isinstance(resource, MipLevel) and "norm" in resource.texture.format):
+            return False
+        is_fractions = expected.dtype.kind == "f" and 0 < np.abs(expected).max() <= 1
+        return bool(is_fractions) and resource.dtype.itemsize <= 2
 
     def _sample(self) -> Index:
         """Places from all over the resource, which move with the seed."""
