@@ -8,6 +8,7 @@ from support import machine
 
 machine.expose_swiftshader()
 os.environ.setdefault("XDG_RUNTIME_DIR", tempfile.gettempdir())  # Mesa is noisy without it.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Idle threads would spin on the other core.
 
 settings.register_profile(
     "seeded",
