@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 
@@ -10,6 +11,13 @@ machine.expose_swiftshader()
 os.environ.setdefault("XDG_RUNTIME_DIR", tempfile.gettempdir())  # Mesa is noisy without it.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Idle threads would spin on the other core.
 
+_LARGE_PAGES = (
+    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=33554432"
+    ":glibc.malloc.trim_threshold=268435456"
+)
+"""Spares the processes of pytest itself most of their page faults."""
+os.environ.pop("GLIBC_TUNABLES", None)  # The programs that they start run as they do for a user.
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -18,6 +26,15 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    os.environ["GLIBC_TUNABLES"] = _LARGE_PAGES
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Every later collection would look through all the modules and tests again.
 
 
 @pytest.fixture(scope="session")

@@ -86,8 +86,10 @@ def test_the_end_of_python_and_a_hang_each_cost_one_result():
 def test_a_crashed_tab_is_reported(scratch, monkeypatch):
     stream = browser.stream(browser.program("chromium"), FAULTS, params={"how": "hang"})
     assert next(stream).kind == "opened"
-    for pid, line in command_lines(scratch).items():
-        if "--type=renderer" in line:
+    tabs = [pid for pid, line in command_lines(scratch).items() if "--type=renderer" in line]
+    assert tabs
+    for pid in tabs:
+        with suppress(ProcessLookupError):  # A spare one may end by itself.
             os.kill(pid, signal.SIGKILL)
     monkeypatch.setattr(loopback, "PULSE_SECONDS", 3)
     (result,) = browser.results(stream)

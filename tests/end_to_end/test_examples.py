@@ -88,7 +88,7 @@ def test_the_tutorial_works_as_written(adapter, tmp_path):
             if words[0] in ("run", "tune", "gate") and "--browser" not in words:
                 words += ["--quick", "--adapter", adapter]
             if words[0] == "tune":
-                words += ["--trials", "3", "--samples", "2"]
+                words += ["--trials", "3", "--samples", "2", "--quick"]
             said += uwgpu(*words, cwd=tmp_path).stdout
     assert [r.status for r in Results.load(tmp_path / "sweep.json").results] == ["ok"] * 11
     assert "Best transpose" in said and "of the memory roof" in said
