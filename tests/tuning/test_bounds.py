@@ -1,6 +1,8 @@
 """How far a result is from its device's roofs."""
 
 import json
+import os
+import time
 
 import pytest
 
@@ -10,6 +12,8 @@ from support.runs import result, run
 from uwgpu import Results
 from uwgpu.analysis import charts
 from uwgpu.analysis.bounds import bound_of, describe_bound
+from uwgpu.ceilings import Ceilings
+from uwgpu.measurement.events import Finished
 from uwgpu_api_types import Work
 
 CEILINGS = {"memory": 1e9, "f32": 1e11, "f16": 2e11}
@@ -101,3 +105,32 @@ def test_ceilings_are_measured_once_for_a_device_and_then_read_from_the_cache(
     (measured,) = Results.load(tmp_path / "run.json").results
     assert "Measuring" not in second.stderr and second.stdout.count("of the memory roof") == 1
     assert measured.bound.share == pytest.approx(8 * 4096 / 1e12 / min(measured.samples))
+
+
+class SteadyHost:
+    """Measures each point at 1 GB/s."""
+
+    def measure(self, points, options):
+        for index, point in enumerate(points):
+            yield Finished(index=index, result=result(1e-3, point.benchmark.name, amount=1e6))
+
+
+@pytest.mark.parametrize(
+    ("kept", "hours", "moved", "roof"),
+    [(1e8, 2, 5e5, 1e9), (1e8, 0.5, 5e5, 1e8), (6e8, 2, 5e5, 6e8), (2e9, 2, 5e6, 2e9)],
+    ids=["beaten", "recent", "not beaten", "higher than it is now"],
+)
+def test_an_old_ceiling_that_a_result_beats_is_measured_again(
+    tmp_path, monkeypatch, kept, hours, moved, roof
+):
+    def ceilings():
+        measured = run(result(1e-3, work=Work(bytes=moved)))
+        Ceilings(uwgpu.Options()).complete(measured, SteadyHost())
+        return measured.ceilings
+
+    monkeypatch.setenv("UWGPU_CACHE", str(tmp_path))
+    assert ceilings() == {"memory": 1e9}
+    (file,) = (tmp_path / "ceilings").iterdir()
+    file.write_text(json.dumps({"memory": kept}))
+    os.utime(file, (time.time() - 3600 * hours,) * 2)
+    assert ceilings() == {"memory": roof}

@@ -3,7 +3,7 @@
 import hashlib
 import time
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +12,7 @@ from pydantic import Field, TypeAdapter
 
 from uwgpu_api_types import Platform, Result, Run
 
-from .analysis.bounds import bound_of, roofs_over
+from .analysis.bounds import SURELY_ABOVE, bound_of, roofs_over
 from .catalog import registry, selection
 from .catalog.declarations import Roof
 from .errors import UwgpuError
@@ -24,6 +24,8 @@ from .options import Options
 
 _KEPT_SECONDS = 7 * 24 * 3600
 """A ceiling that was measured on a busy device does not mislead for ever."""
+_TRUSTED_SECONDS = 3600
+"""An older ceiling that a result beats is measured again. An overstated `bytes` beats any."""
 
 
 def _rates_file() -> TypeAdapter[dict[str, float]]:
@@ -42,6 +44,7 @@ class Ceilings:
         self._file: Path | None = None
         self._rates: dict[str, float] = {}
         """By the roof's name. It is 0 for a roof that could not be measured."""
+        self._is_recent = True
         self._shaders: dict[str, str] = {}
 
     def note(self, event: Event) -> None:
@@ -62,7 +65,9 @@ class Ceilings:
         self._load(run.platform)
         if lacking := self._lacking(run.results, run.shaders):
             try:
-                self._rates |= self._measure(lacking, run, host)
+                for name, rate in self._measure(lacking, run, host).items():
+                    self._rates[name] = max(rate, self._rates.get(name, 0))
+                self._is_recent = True
                 self._save()
             except UwgpuError as error:  # The run's own results are sound without them.
                 warnings.warn(f"the device's ceilings were not measured: {error}", stacklevel=1)
@@ -71,9 +76,14 @@ class Ceilings:
         if any(result.bound for result in run.results):
             run.ceilings = {name: rate for name, rate in self._rates.items() if rate}
 
-    def _lacking(self, results: Iterable[Result], shaders: Mapping[str, str]) -> set[str]:
+    def _lacking(self, results: Sequence[Result], shaders: Mapping[str, str]) -> set[str]:
+        """The roofs that are unknown, or may have been measured while the device was busy."""
         needed = {roof.name for result in results for roof in roofs_over(result, shaders)}
-        return needed - self._rates.keys()
+        lacking = needed - self._rates.keys()
+        if not self._is_recent:
+            bounds = filter(None, (bound_of(result, shaders, self._rates) for result in results))
+            lacking.update(bound.roof for bound in bounds if bound.share >= SURELY_ABOVE)
+        return lacking
 
     def _measure(self, names: set[str], run: Run, host: Host) -> dict[str, float]:
         """The best verified rate for each roof. It is never a quick one, nor a cache's."""
@@ -104,7 +114,9 @@ class Ceilings:
         digest = hashlib.sha256(f"{identity} {self._options.memory}".encode()).hexdigest()
         self._file = cache_folder() / "ceilings" / f"{digest[:16]}.json"
         with suppress(OSError, ValueError):  # Missing or damaged, it is measured again.
-            if time.time() - self._file.stat().st_mtime < _KEPT_SECONDS:
+            age = time.time() - self._file.stat().st_mtime
+            self._is_recent = age < _TRUSTED_SECONDS
+            if age < _KEPT_SECONDS:
                 self._rates = _rates_file().validate_json(self._file.read_bytes())
 
     def _save(self) -> None:

@@ -12,8 +12,8 @@ MEMORY = "memory"
 """The name of the roof that limits bytes. Every other roof limits floating-point operations."""
 
 _ENABLE = re.compile(r"^\s*enable\s+([\w\s,]+);", re.MULTILINE)
-_SURELY_ABOVE = 1.1
-"""A share beyond this is no noise: the work is overstated, or the roof does not apply."""
+SURELY_ABOVE = 1.1
+"""A share beyond this is no noise: the work is overstated, or the roof is low or does not apply."""
 
 
 def roofs_over(result: Result, shaders: Mapping[str, str]) -> list[Roof]:
@@ -69,7 +69,7 @@ def describe_bound(result: Result) -> str:
     share = f"{bound.share:.0%}" if bound.share >= 0.095 else f"{100 * bound.share:.2g}%"
     kind = MEMORY if bound.roof == MEMORY else "compute"
     text = f"{kind}-bound: {share} of the {bound.roof} roof{', when cold' * bound.cold}"
-    if bound.share < _SURELY_ABOVE:
+    if bound.share < SURELY_ABOVE:
         return text
     stated = "bytes" if bound.roof == MEMORY else "flop"
     cached = ", or a cache served them" if bound.roof == MEMORY and not bound.cold else ""
