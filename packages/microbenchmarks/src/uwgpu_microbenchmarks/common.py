@@ -34,6 +34,11 @@ def rows_of(initial: uwgpu.Initial, matrix: uwgpu.Input, rows: uwgpu.Array) -> u
     return initial(matrix, rows[:, None] * matrix.shape[1] + np.arange(matrix.shape[1]))
 
 
+def wants_short_shaders(device: uwgpu.Capabilities) -> bool:
+    """A quick run on a software adapter would spend most of its time compiling unrolled code."""
+    return device.quick and device.software
+
+
 def limit_trips(device: uwgpu.Capabilities, trips: int) -> None:
     """Skips a loop that Mesa's software drivers would cut short without a word."""
     if device.software and trips >= 65535:

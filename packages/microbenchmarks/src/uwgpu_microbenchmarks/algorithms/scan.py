@@ -9,7 +9,7 @@ import uwgpu
 from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Workload, ceil_div, fold
 from uwgpu.workload.resources import Buffer
 
-from ..common import BY_WORKGROUP
+from ..common import BY_WORKGROUP, wants_short_shaders
 from .reduction import tile_sums
 from .sequences import OPERATIONS, Increments, Records, identity
 
@@ -48,15 +48,19 @@ class Scanner:
         if tiles == 1:
             return [self._dispatch("zero", [source, target], 1, "scan of the sums")]
         sums, totals = (uwgpu.Scratch(self.scalar, tiles, pad=4) for _ in range(2))
-        given = self.scalar, self.workgroup, LOADS, self.operation
+        given = self.scalar, self.workgroup, self._loads, self.operation
         return [
             tile_sums(self.device, source, sums, *given),
             *replace(self, exclusive=False).reduce_then_scan(sums, totals),
             self._dispatch("totals", [source, target, totals], tiles, "scan of the tiles"),
         ]
 
+    @property
+    def _loads(self) -> int:
+        return 3 if wants_short_shaders(self.device) else LOADS
+
     def _tiles(self, source: Buffer) -> int:
-        return ceil_div(source.count, 4 * LOADS * self.workgroup)
+        return ceil_div(source.count, 4 * self._loads * self.workgroup)
 
     def _dispatch(
         self, start: str, bindings: list[Buffer], tiles: int, label: str, lead: int = 0
@@ -65,7 +69,7 @@ class Scanner:
         shader = wgsl(
             "scan.wgsl",
             workgroup=self.workgroup,
-            loads=LOADS,
+            loads=self._loads,
             polls=POLLS,
             scalar=self.scalar,
             operation=self.operation,

@@ -9,6 +9,7 @@ import uwgpu
 from uwgpu import Array, Capabilities, Dispatch, Expect, Initial, Workload, ceil_div, fold
 from uwgpu.workload.resources import Buffer
 
+from ..common import wants_short_shaders
 from ..permutation import Shuffled
 from .scan import Scanner
 
@@ -143,6 +144,9 @@ def sort(
         given.append(values)
         sorted_.append(sorted_values)
         checks.append(Expect(sorted_values, moved_values))
+    tilings = [Tiling(workgroup, 16)] if workgroup else list(TILINGS)
+    if wants_short_shaders(device):
+        tilings = [tiling._replace(held=4) for tiling in tilings]
     return [
         Workload(
             passes(device, dtype, tiling, given, sorted_),
@@ -151,5 +155,5 @@ def sort(
             resolved=tiling._asdict(),
             bytes=8 * n * len(given),
         )
-        for tiling in ([Tiling(workgroup, 16)] if workgroup else TILINGS)
+        for tiling in tilings
     ]

@@ -7,6 +7,7 @@ import numpy as np
 import uwgpu
 from uwgpu import Capabilities, Dispatch, Expect, Workload, ceil_div, fold
 
+from ..common import wants_short_shaders
 from .reference import CLASSES, expected, seeds
 from .row import Row, fitted
 
@@ -63,8 +64,7 @@ def workload(row: Row, threads: int, iterations: int, chains: int, workgroup: in
 
 def register(row: Row) -> None:
     def build(device: Capabilities, **point: int) -> Workload:
-        # Software adapters take seconds to compile the longest loops.
-        brief = device.quick and device.software
+        brief = wants_short_shaders(device)
         emulated = uwgpu.PACKED_DOT_PRODUCT in row.features and "dot4I8Packed" in device.emulated
         return workload(fitted(row, point["chains"], brief, emulated), **point)
 
