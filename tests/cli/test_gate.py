@@ -15,7 +15,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     if id.x < arrayLength(&out) { out[id.x] = id.x * STEP; }
 }
 """
-SLOW = "var v = f32(id.x); for (var k = 0; k < 500; k++) { v = sin(v); } if v < 2 && id.x"
+SLOW = "var v = f32(id.x); for (var k = 0; k < 3000; k++) { v = sin(v); } if v < 2 && id.x"
+"""On a busy machine even the quick shader takes a time slice, some 5 ms. This takes many."""
 KERNEL = """
 from pathlib import Path
 
@@ -68,8 +69,16 @@ class Project:
         (self.folder / name).write_text(text.replace(old, new))
 
     def gate(self, *more, status=0, targets=("kernels/count.py",)):
-        # The margin is wide, as the machine may be busy; the planted slowdown is wider still.
-        how = "--fail-over", "80", "--budget", "1s", "--quick", "--watchdog", "60"
+        # The machine may be busy, so the threshold is far from the outcome that is expected.
+        how = (
+            "--fail-over",
+            "50" if status else "80",
+            "--budget",
+            "1s",
+            "--quick",
+            "--watchdog",
+            "60",
+        )
         where = () if "--dawn" in more else ("--adapter", self.adapter)
         arguments = "gate", "HEAD", *targets, *how, *where, *more
         return uwgpu(*arguments, status=status, cwd=self.folder, env=self.env)
