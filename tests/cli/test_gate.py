@@ -70,15 +70,8 @@ class Project:
 
     def gate(self, *more, status=0, targets=("kernels/count.py",)):
         # The machine may be busy, so the threshold is far from the outcome that is expected.
-        how = (
-            "--fail-over",
-            "50" if status else "80",
-            "--budget",
-            "1s",
-            "--quick",
-            "--watchdog",
-            "60",
-        )
+        threshold = "50" if status else "80"
+        how = "--fail-over", threshold, "--budget", "1s", "--quick", "--watchdog", "60"
         where = () if "--dawn" in more else ("--adapter", self.adapter)
         arguments = "gate", "HEAD", *targets, *how, *where, *more
         return uwgpu(*arguments, status=status, cwd=self.folder, env=self.env)

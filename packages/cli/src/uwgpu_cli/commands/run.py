@@ -108,9 +108,7 @@ def run(
             points = selection.pin(baseline, targets)
         else:
             points = selection.select(targets, given, sweep=sweep, quick=options.quick)
-    if only:
-        kept = selection.named(only, [point.benchmark for point in points])
-        points = [point for point in points if point.benchmark in kept]
+    points = selection.narrow(points, only or ())
     floor = None if fail_under is None else Floor.parse(fail_under, (p.benchmark for p in points))
 
     progress = console(stderr=True)

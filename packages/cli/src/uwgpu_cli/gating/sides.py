@@ -80,11 +80,9 @@ def _open_side(request: Request, checkout: Checkout, on_print: OnPrint, cleanup:
             started = launch.start(folder, import_first)
             cleanup.callback(started.kill)
         if is_base:
-            points = _narrow(_select_what_existed(targets, request), request.only)
+            points = _narrow_what_existed(_select_what_existed(targets, request), request.only)
         else:
-            points = _select(targets, request.params, request)
-            selection.named(request.only, [point.benchmark for point in points])  # Refuses a typo.
-            points = _narrow(points, request.only)
+            points = selection.narrow(_select(targets, request.params, request), request.only)
             _refuse_outsiders(request.targets, checkout)
         definitions = Definitions(files, folder=folder, import_first=import_first)
         host = open_host(request.place, definitions, on_print, started)
@@ -98,13 +96,15 @@ def _select(
     return selection.select(targets, params, sweep=request.sweep, quick=request.options.quick)
 
 
-def _narrow(points: list[Point], only: Sequence[str]) -> list[Point]:
-    """The points that `--only` keeps. A name may match none, as at a revision that lacks it."""
-    kept: list[Benchmark] = []
+def _narrow_what_existed(points: list[Point], only: Sequence[str]) -> list[Point]:
+    """The points of a revision that `--only` keeps. It may name a benchmark that came later."""
+    if not only:
+        return points
+    kept: set[Benchmark] = set()
     for name in only:
         with suppress(UsageError):
-            kept += selection.named([name], [point.benchmark for point in points])
-    return [point for point in points if point.benchmark in kept or not only]
+            kept.update(selection.named([name], [point.benchmark for point in points]))
+    return [point for point in points if point.benchmark in kept]
 
 
 def _select_what_existed(targets: Sequence[str | Path], request: Request) -> list[Point]:

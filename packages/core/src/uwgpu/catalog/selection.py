@@ -115,6 +115,14 @@ def named(globs: Iterable[str], benchmarks: Sequence[Benchmark]) -> list[Benchma
     return [benchmark for benchmark in benchmarks if benchmark in matched]
 
 
+def narrow(points: Sequence[Point], globs: Sequence[str]) -> list[Point]:
+    """The points of the benchmarks that `named` gives. With no globs, all of them."""
+    if not globs:
+        return list(points)
+    kept = named(globs, [point.benchmark for point in points])
+    return [point for point in points if point.benchmark in kept]
+
+
 def select(
     targets: Iterable[Target] = (),
     params: Mapping[str, object] | None = None,
