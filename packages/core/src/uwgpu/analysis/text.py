@@ -135,9 +135,9 @@ def describe_failed_iterations(result: Result) -> str:
 
 def describe_observed(result: Result) -> str:
     """What the check found out about the device: `observed subgroup_size=32`."""
-    observed = {
-        name: value for name, value in result.observed.items() if name not in caveats(result)
-    }
+    observed = dict(result.observed)
+    if "emulated" in caveats(result):
+        del observed["emulated"]
     return one_line(f"observed {format_settings(observed, ())}") if observed else ""
 
 
